@@ -47,6 +47,8 @@ type Run struct {
 	Timeout time.Duration
 	// Waited is how long the job had been ready to run.
 	Waited time.Duration
+	// WasLast says that no job waited behind this one, so another claim can follow AwaitWork.
+	WasLast bool
 }
 
 // Miss says why a claim got no job.
@@ -144,12 +146,15 @@ func (s *Store) adoptOldest(ctx context.Context, queue string, skip int) (foreig
 
 // startRun returns no run for a task whose deadline has passed, and fails it.
 func (s *Store) startRun(ctx context.Context, token string, reply any) (*Run, error) {
-	job := decodeJob(item(reply, 1))
-	run := &Run{Token: token, Job: job.Job, Timeout: max(job.message.timeout, 0), Waited: job.waited}
+	job := decodeRecord(item(reply, 1))
+	run := &Run{
+		Token: token, Job: job.Job, Timeout: max(job.message.timeout, 0),
+		Waited: time.Duration(number(textAt(reply, 3))) * time.Microsecond, WasLast: numberAt(reply, 4) == 1,
+	}
 	if job.message.deadline.IsZero() {
 		return run, nil
 	}
-	left := job.message.deadline.Sub(instant(number(textAt(reply, 2))))
+	left := job.message.deadline.Sub(instant(numberAt(reply, 2)))
 	if left <= 0 {
 		_, err := s.Finish(ctx, token, job.ID, Result{
 			Outcome: RunFailed, ErrorID: FailureTimeout, NoRetry: true,

@@ -38,7 +38,7 @@ func (s *Store) Runs(ctx context.Context, id string) ([]RunRecord, error) {
 	for n, entry := range pairs(item(reply, 2)) {
 		runs = append(runs, decodeRun(int(number(n)), entry))
 	}
-	if job := decodeJob(item(reply, 1)); job.runIsOpen {
+	if job := decodeRecord(item(reply, 1)); job.runIsOpen {
 		runs = append(runs, RunRecord{Number: job.runs, Attempt: job.Attempts, Worker: orEmpty(job.Worker), StartedAt: job.StartedAt})
 	}
 	return runs, nil

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"time"
@@ -78,15 +79,28 @@ type record struct {
 	Job
 	message   message
 	runs      int
-	waited    time.Duration
 	runIsOpen bool // the latest run has no history entry yet
 }
 
-// decodeJob reads what record() in the scripts returns.
-func decodeJob(reply any) *record {
+// recordFields name what record() in the scripts returns after its verdict.
+var recordFields = strings.Fields(`id msg added status updated no_type no_metadata run runs attempts reset_to
+	started completed failed worker percent note error_id error abort abort_reason parent part parts`)
+
+func decodeRecord(reply any) *record {
+	return decodeJob(func(yield func(string, string) bool) {
+		for i, name := range recordFields {
+			if value, isSet := item(reply, i+1).(string); isSet && !yield(name, value) {
+				return
+			}
+		}
+	})
+}
+
+// decodeJob reads the fields of a job's hash.
+func decodeJob(fields iter.Seq2[string, string]) *record {
 	r := &record{Job: Job{Status: New}}
 	var noType, noMetadata, running, wasReset bool
-	for name, value := range pairs(reply) {
+	for name, value := range fields {
 		switch name {
 		case "msg":
 			r.message = decodeMessage(value)
@@ -98,8 +112,6 @@ func decodeJob(reply any) *record {
 			running = true
 		case "reset_to":
 			wasReset = true
-		case "waited":
-			r.waited = time.Duration(number(value)) * time.Microsecond
 		case "runs":
 			r.runs = int(number(value))
 		default:

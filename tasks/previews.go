@@ -17,7 +17,7 @@ func (s *Store) Previews(ctx context.Context, ids []string) (jobs []Job, err err
 		}
 		for _, reply := range replies {
 			if textAt(reply, 0) == "ok" {
-				jobs = append(jobs, decodeJob(item(reply, 1)).Job)
+				jobs = append(jobs, decodeRecord(reply).Job)
 			}
 		}
 		ids = ids[len(replies):]

@@ -17,7 +17,7 @@ func (s *Store) Get(ctx context.Context, id string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &decodeJob(item(reply, 1)).Job, nil
+	return &decodeRecord(reply).Job, nil
 }
 
 // getJobs returns get.lua's replies for the first of the ids. Preview is its first argument.

@@ -68,7 +68,7 @@ var notCopied = func() map[string]bool {
 
 // decodeSnapshot reads a job's hash, as names and values in turn.
 func decodeSnapshot(id string, hash []any) *Snapshot {
-	r := decodeJob(hash)
+	r := decodeJob(pairs(hash))
 	s := &Snapshot{Job: r.Job}
 	s.ID, s.Parent, s.Part, s.Parts = id, "", 0, nil
 	runs := map[int]RunSnapshot{}

@@ -15,7 +15,7 @@ local function finish()
   -- A caller that reuses its tokens may repeat this call during a later run.
   if not run or ARGV[5] ~= '' and run.id ~= ARGV[5] and run.id ~= ARGV[18] then
     local job = find_indexed(ARGV[5]) or find_indexed(ARGV[18])
-    return job and job.ended == ARGV[1] and 1 or 0
+    return job and on_demand(job, 'ended') == ARGV[1] and 1 or 0
   end
   close_run(run)
   local job = job_of(run)
@@ -72,5 +72,5 @@ end
 local stored = finish()
 local answer = ARGV[21] and claim(21)
 -- Nobody asks again with this token, so a late copy of the call must take nothing.
-if answer and not is_spent(ARGV[21]) then spend(ARGV[21]) end
+if answer and answer[1] ~= 'ok' and not is_spent(ARGV[21]) then spend(ARGV[21]) end
 return { stored, answer }

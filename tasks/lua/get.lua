@@ -15,7 +15,7 @@ for at = 2, #ARGV, 2 do
     if preview and #msg > preview then
       msg = edited(msg, { [MSG.payload] = string.sub(text_field(msg, MSG.payload), 1, preview) })
     end
-    reply = { 'ok', record(job, msg) }
+    reply = record(job, msg)
   else
     -- It was looked for in every queue.
     bytes = bytes + MOST_BYTES / 25

@@ -15,4 +15,4 @@ if not job then
 end
 local run = job.run and load_run(job.run)
 if run then return { 'ok', run.machine == ARGV[3] and run.token or '' } end
-return { 'ok', job.machine == ARGV[3] and job.ended or '' }
+return { 'ok', job.machine == ARGV[3] and on_demand(job, 'ended') or '' }

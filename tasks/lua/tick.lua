@@ -33,10 +33,11 @@ local function forward(queue, state)
     budget = budget - 1
     redis.call('ZREM', holder, waiting[i])
     local job = load_job(queue, waiting[i])
-    if job and job.group and job.group ~= '' then
+    local group = job and on_demand(job, 'group')
+    if group and group ~= '' then
       -- A grouped task waits for a stock Server to aggregate it.
       redis.call('HSET', job.key, 'state', 'aggregating')
-      redis.call('ZADD', queue_key(queue, 'g:' .. job.group), int(now_s()), job.id)
+      redis.call('ZADD', queue_key(queue, 'g:' .. group), int(now_s()), job.id)
     elseif job and job.added and state == 'retry' then
       budget = budget + 1 - enqueue_by_age(job)
     elseif job then

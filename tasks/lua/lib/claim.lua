@@ -2,7 +2,9 @@
 
 -- Hands the oldest waiting job of a queue to a new run.
 
-local function handed_out(job) return { 'ok', record(job), int(now_ms()) } end
+local function handed_out(job, is_last)
+  return { 'ok', record(job), now_ms(), job.waited or on_demand(job, 'waited'), is_last and 1 or 0 }
+end
 
 -- Answers a claim that was sent before, unless its job has been taken away since.
 local function repeated_claim(run)
@@ -32,7 +34,8 @@ local function claim(from)
 
   if run.cores > 0 then keep_turn(run) end
   local pending = queue_key(queue, 'pending')
-  run.id = redis.call('LINDEX', pending, int(-1 - foreign))
+  local next_two = redis.call('LRANGE', pending, int(-2 - foreign), int(-1 - foreign))
+  run.id = next_two[#next_two]
   if not run.id then return { 'empty' } end
   if redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then return { 'paused' } end
 
@@ -68,5 +71,5 @@ local function claim(from)
     runs = (job.runs or 0) + 1, attempts = (job.attempts or 0) + 1, max_attempts = job.own_attempts or max_attempts,
     waited = job.pending_since and math.max(now_us() - string.sub(job.pending_since, 1, -4), 0) or 0,
   })
-  return handed_out(job)
+  return handed_out(job, #next_two == 1)
 end

@@ -9,53 +9,50 @@ local function read_varint(bytes, at)
   local value, scale = 0, 1
   while true do
     local byte = string.byte(bytes, at) or 0
-    value, scale, at = value + (byte % 128) * scale, scale * 128, at + 1
-    if byte < 128 then return value, at end
+    if byte < 128 then return value + byte * scale, at + 1 end
+    value, scale, at = value + (byte - 128) * scale, scale * 128, at + 1
   end
 end
 
+-- Returns a varint's bytes as numbers, for string.char.
 local function varint(value)
-  local bytes = ''
-  while value >= 128 do
-    bytes, value = bytes .. string.char(value % 128 + 128), math.floor(value / 128)
-  end
-  return bytes .. string.char(value)
+  if value < 128 then return value end
+  local low = value % 128
+  return low + 128, varint((value - low) / 128)
 end
 
--- Calls visit(number, first, last, value) for each field, where first and last
--- bound its bytes. For text, value is where the text starts.
-local function each_field(bytes, visit)
-  local at = 1
-  while at <= #bytes do
-    local first, tag, value = at, nil, nil
-    tag, at = read_varint(bytes, at)
-    local kind = tag % 8
-    if kind == 0 then
-      value, at = read_varint(bytes, at)
-    elseif kind == 2 then
-      local length
-      length, value = read_varint(bytes, at)
-      at = value + length
-    else
-      at = at + (kind == 1 and 8 or 4)
-    end
-    visit(math.floor(tag / 8), first, at - 1, value)
+-- Returns where the next field starts, this one's number, and its value: for text, where that starts.
+local function read_field(bytes, at)
+  local tag, value
+  tag, at = read_varint(bytes, at)
+  local kind = tag % 8
+  if kind == 0 then
+    value, at = read_varint(bytes, at)
+  elseif kind == 2 then
+    local length
+    length, value = read_varint(bytes, at)
+    at = value + length
+  else
+    at = at + (kind == 1 and 8 or 4)
   end
+  return at, (tag - kind) / 8, value
 end
 
 local function number_field(bytes, wanted)
-  local found = 0
-  each_field(bytes, function(number, _, _, value)
+  local found, at, number, value = 0, 1, nil, nil
+  while at <= #bytes do
+    at, number, value = read_field(bytes, at)
     if number == wanted then found = value end
-  end)
+  end
   return found
 end
 
 local function text_fields(bytes, wanted)
-  local found = {}
-  each_field(bytes, function(number, _, last, start)
-    if number == wanted then found[#found + 1] = string.sub(bytes, start, last) end
-  end)
+  local found, at, number, start = {}, 1, nil, nil
+  while at <= #bytes do
+    at, number, start = read_field(bytes, at)
+    if number == wanted then found[#found + 1] = string.sub(bytes, start, at - 1) end
+  end
   return found
 end
 
@@ -68,20 +65,22 @@ local function user_token(msg)
   return false
 end
 
+-- Encodes a number or a text, under a number below 16. False gives nothing.
+local function encoded(number, value)
+  if not value then return '' end
+  if type(value) == 'number' then return string.char(number * 8, varint(value)) end
+  return string.char(number * 8 + 2, varint(#value)) .. value
+end
+
 -- Returns bytes with the given fields replaced, or removed where the value is
 -- false. Other fields stay as they are, known or not.
 local function edited(bytes, changes)
-  local parts = {}
-  each_field(bytes, function(number, first, last)
-    if changes[number] == nil then parts[#parts + 1] = string.sub(bytes, first, last) end
-  end)
-  for number, value in pairs(changes) do
-    if type(value) == 'number' then
-      parts[#parts + 1] = varint(number * 8) .. varint(value)
-    elseif value then
-      parts[#parts + 1] = varint(number * 8 + 2) .. varint(#value)
-      parts[#parts + 1] = value
-    end
+  local parts, at = {}, 1
+  while at <= #bytes do
+    local after, number = read_field(bytes, at)
+    if changes[number] == nil then parts[#parts + 1] = string.sub(bytes, at, after - 1) end
+    at = after
   end
+  for number, value in pairs(changes) do parts[#parts + 1] = encoded(number, value) end
   return table.concat(parts)
 end

@@ -33,7 +33,7 @@ local function fleet()
     for number = first, math.min(first + WINDOW - math.max(waiting, 0) - 1, counts.total) do
       local id, metadata = part_id(parent.split, int(number)), redis.call('LPOP', held)
       local part = create(parent.queue, id, {
-        msg = template .. edited('', { [MSG.payload] = metadata, [MSG.id] = id }),
+        msg = template .. encoded(MSG.payload, metadata) .. encoded(MSG.id, id),
         parent = parent.id, part = number, no_type = parent.no_type, own_attempts = parent.own_attempts,
       })
       bytes, steps = bytes + #metadata + #template, steps + enqueue_by_age(part)

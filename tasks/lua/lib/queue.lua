@@ -35,9 +35,10 @@ local function take_out(job)
     redis.call('LREM', holder, '1', job.id)
     redis.call('ZREM', queue_key(job.queue, 'lease'), job.id)
   elseif job.state == 'aggregating' then
-    local group = queue_key(job.queue, 'g:' .. job.group)
+    local name = on_demand(job, 'group')
+    local group = queue_key(job.queue, 'g:' .. name)
     redis.call('ZREM', group, job.id)
-    if redis.call('EXISTS', group) == 0 then redis.call('SREM', queue_key(job.queue, 'groups'), job.group) end
+    if redis.call('EXISTS', group) == 0 then redis.call('SREM', queue_key(job.queue, 'groups'), name) end
   else
     redis.call('ZREM', holder, job.id)
   end

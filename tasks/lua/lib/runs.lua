@@ -85,13 +85,12 @@ end
 -- Adds the job's current run to its history, in the fields that decodeRun reads.
 local function write_history(job, ending)
   local number = tonumber(job.runs)
-  redis.call('HSET', job.key, 'run:' .. int(number), edited('', {
-    job.worker or false, tonumber(job.attempts or 0), tonumber(job.started or 0), now_ms(), ending.outcome,
-    ending.error_id and tostring(ending.error_id) or false, ending.error or false,
-    ending.cpu_ms or false, ending.peak_memory or false,
-    job.note and string.sub(job.note, 1, LONGEST_STATUS) or false, ending.report and #ending.report or false,
-  }))
-  if ending.report then redis.call('HSET', job.key, 'report:' .. int(number), ending.report) end
+  redis.call('HSET', job.key, 'run:' .. job.runs,
+    encoded(1, job.worker) .. encoded(2, tonumber(job.attempts or 0)) .. encoded(3, tonumber(job.started or 0)) ..
+    encoded(4, now_ms()) .. encoded(5, ending.outcome) .. encoded(6, ending.error_id and tostring(ending.error_id)) ..
+    encoded(7, ending.error) .. encoded(8, ending.cpu_ms) .. encoded(9, ending.peak_memory) ..
+    encoded(10, job.note and string.sub(job.note, 1, LONGEST_STATUS)) .. encoded(11, ending.report and #ending.report))
+  if ending.report then redis.call('HSET', job.key, 'report:' .. job.runs, ending.report) end
   if number > RUNS_KEPT then
     local oldest = int(number - RUNS_KEPT)
     redis.call('HDEL', job.key, 'run:' .. oldest, 'log:' .. oldest, 'report:' .. oldest)

@@ -19,7 +19,7 @@ local function become_completed(job)
   update(job, {
     status = 'Completed', percent = 100, completed = now_ms(),
     -- Of two numbers in a message, the later counts.
-    msg = msg .. edited('', { [MSG.completed_at] = now_s(), [MSG.retention] = retention }),
+    msg = msg .. encoded(MSG.completed_at, now_s()) .. encoded(MSG.retention, retention),
   })
 end
 
