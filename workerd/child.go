@@ -1,9 +1,9 @@
 package workerd
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
@@ -38,13 +38,7 @@ func (d *Daemon) startChild(handler *settings.Handler, command []string, facts *
 // begin hands the child its job.
 func (c *child) begin(facts job.Facts, metadata *string) {
 	c.tell(facts)
-	c.pipes.Go(func() {
-		// A job need not read its stdin, so errors mean nothing.
-		if metadata != nil {
-			_, _ = io.WriteString(c.Stdin, *metadata)
-		}
-		c.Stdin.Close()
-	})
+	c.Feed(*cmp.Or(metadata, new("")))
 }
 
 // tell sends a line on the report channel, which a job may ignore or close.

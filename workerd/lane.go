@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +26,7 @@ type lane struct {
 	next      *run // what the next claim will start
 	uncertain bool // a claim for next got no answer, so it may hold a job
 	abandoned bool // next's token is to be given up before any other claim
+	drained   bool // the latest claim left the queue empty
 	misses    int
 	errors    int
 
@@ -78,7 +80,18 @@ func (l *lane) play(round context.Context, a assignment, running int) {
 		l.waitOut(round, hold)
 		return
 	}
+	if l.drained {
+		// A claim would only compete with the job that is starting.
+		l.drained = false
+		ticket.Unused()
+		l.setHold("")
+		l.awaitWork(round, a.Name, tasks.QueueEmpty)
+		return
+	}
+	l.claim(round, a, ticket)
+}
 
+func (l *lane) claim(round context.Context, a assignment, ticket *cpugate.Ticket) {
 	d := l.daemon
 	// A claim is never abandoned midway, or its job would wait for the lease to run out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(round), d.callPatience(l.errors))
@@ -103,7 +116,7 @@ func (l *lane) play(round context.Context, a assignment, running int) {
 		}
 		return
 	}
-	l.misses = 0
+	l.misses, l.drained = 0, claimed.WasLast
 	l.start(claimed, a, ticket)
 }
 
@@ -169,9 +182,12 @@ func (l *lane) start(claimed *tasks.Run, a assignment, ticket *cpugate.Ticket) {
 		endTrial()
 		ticket.Done()
 		l.addRunning(-1)
+		l.spares.resize.raise()
 		l.stir(tasks.HoldSlots, tasks.HoldFleet, tasks.HoldBroken)
 		d.stirLanes(tasks.HoldMachine, tasks.HoldCPU, tasks.HoldCores)
 	})
+	// The job starts on this thread, which is awake, and the lane goes on on another.
+	runtime.Gosched()
 	l.next = d.newRun(l)
 }
 
@@ -179,7 +195,6 @@ func (l *lane) addRunning(change int) {
 	l.mu.Lock()
 	l.running += change
 	l.mu.Unlock()
-	l.spares.resize.raise()
 	l.daemon.newState.raise()
 }
 

@@ -24,6 +24,19 @@ func TestPrestartedProcessServesOneJob(t *testing.T) {
 	f.Len(f.marked("served"), 6, "six jobs, six processes")
 }
 
+func TestNoWaitingProcessIsWasted(t *testing.T) {
+	f := newFixture(t)
+	f.start(prestart, slots(3), playing("mark waiting", "hear", "stdin"))
+	for served := range 10 {
+		f.untilMarked("waiting", 3+served)
+		f.ends(f.add("mark served"), tasks.Completed)
+	}
+	waiting := f.untilMarked("waiting", 13)
+	f.Subset(waiting, f.marked("served"))
+	f.Len(slices.DeleteFunc(waiting, func(pid int) bool { return !alive(pid) }), 3, "the others have each served a job")
+	f.Len(f.marked("waiting"), 13)
+}
+
 func TestWaitingProcessNeverRunsAnEmptyJob(t *testing.T) {
 	f := newFixture(t)
 	d := f.start(prestart, slots(2), playing("mark waiting", "cat", "mark ran"))

@@ -73,8 +73,10 @@ func (s *spares) wanted() int {
 	}
 }
 
-// take returns a waiting process, or nil if there is none.
+// take returns a waiting process, or nil if there is none. The number is put right
+// only afterwards, or one would be killed as too many just before it is taken.
 func (s *spares) take() *child {
+	defer s.resize.raise()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := slices.IndexFunc(s.waiting, func(c *child) bool { return !c.hasExited() })
@@ -83,7 +85,6 @@ func (s *spares) take() *child {
 	}
 	taken := s.waiting[i]
 	s.waiting = slices.Delete(s.waiting, i, i+1)
-	s.resize.raise()
 	return taken
 }
 

@@ -20,7 +20,7 @@ import (
 	"github.com/jobgate/jobgate/tasks"
 )
 
-const rounds = 5
+const rounds = 9
 
 // TestMain lets the test binary play the baselines, each in a process of its own.
 func TestMain(m *testing.M) {

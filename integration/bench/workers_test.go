@@ -111,14 +111,15 @@ func BenchmarkPrestartOfPython(b *testing.B) {
 
 // BenchmarkStart times from an enqueue until an idle worker's job, tee, has read its input.
 func BenchmarkStart(b *testing.B) {
-	path, latency := echoes(b, 60, 10*time.Millisecond)
-	tee := []string{testbed.Program(b, "tee"), path}
 	for _, c := range []struct {
 		name               string
 		overSOAP, prestart bool
 		submit             func(*testing.B, *tasks.Store, int)
 	}{{"plain", false, false, add}, {"prestart", false, true, add}, {"Asynq client", false, false, enqueue}, {"over SOAP", true, false, add}} {
 		b.Run(c.name, func(b *testing.B) {
+			// A pipe of its own, since Gearman runs a job again when its workers are killed.
+			path, latency := echoes(b, 30, 10*time.Millisecond)
+			tee := []string{testbed.Program(b, "tee"), path}
 			store, _ := startDaemon(b, c.overSOAP, c.prestart, tee...)
 			compare(b, "µs", contender{"jobgate", latency(func() { c.submit(b, store, 1) })}, contender{"gearman", latency(startGearman(b, tee...))})
 		})

@@ -58,6 +58,9 @@ type Exit struct {
 // PID is the id of the main process.
 func (p *Process) PID() int { return p.tree.pid }
 
+// Feed gives the job all of its stdin, and never blocks. A job need not read it.
+func (p *Process) Feed(input string) { p.streams.feed(input) }
+
 // Send queues one line for the job, with or without its line end, and never
 // blocks. A job need not listen, so a line that nobody takes is no error.
 func (p *Process) Send(line []byte) error {

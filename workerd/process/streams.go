@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -11,6 +12,7 @@ import (
 // streams are a job's stdin, stdout, stderr and report channel.
 type streams struct {
 	stdin   *os.File
+	feeding sync.WaitGroup
 	outputs []*output
 	channel *channel
 	// variable is the NAME=value by which the job recognises its channel.
@@ -51,6 +53,20 @@ func (s *streams) closeJobEnds() {
 	}
 }
 
+// feed mostly needs no goroutine, which a waiting job would have to wait for.
+func (s *streams) feed(input string) {
+	const pipeHolds = 64 << 10
+	rest := input[writeNow(s.stdin, []byte(input[:min(len(input), pipeHolds)])):]
+	if rest == "" {
+		s.stdin.Close()
+		return
+	}
+	s.feeding.Go(func() {
+		_, _ = s.stdin.WriteString(rest)
+		s.stdin.Close()
+	})
+}
+
 // end wakes whoever waits on a stream, for the tree has nothing more to say.
 func (s *streams) end() {
 	s.stdin.Close()
@@ -62,6 +78,7 @@ func (s *streams) end() {
 
 func (s *streams) close() {
 	s.stdin.Close()
+	s.feeding.Wait()
 	for _, output := range s.outputs {
 		output.file.Close()
 	}

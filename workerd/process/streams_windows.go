@@ -65,3 +65,6 @@ func bytesWaiting(pipe uintptr) int {
 	_, _, _ = peekNamedPipe.Call(pipe, 0, 0, 0, uintptr(unsafe.Pointer(&count)), 0)
 	return int(count)
 }
+
+// writeNow writes nothing, since a pipe here cannot say how much it would take at once.
+func writeNow(*os.File, []byte) (written int) { return 0 }
