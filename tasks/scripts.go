@@ -3,7 +3,6 @@ package tasks
 import (
 	"context"
 	"crypto/rand"
-	"embed"
 	"fmt"
 	"iter"
 	"slices"
@@ -12,9 +11,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 )
-
-//go:embed lua
-var luaFiles embed.FS
 
 // A script counts as a change, which waits for replicas and may run in a full Redis,
 // unless it is named here.
@@ -43,34 +39,13 @@ type script struct {
 func newScript(name string) script {
 	behind := func(prelude string) func() *redis.Script {
 		return sync.OnceValue(func() *redis.Script {
-			return redis.NewScript(prelude + withIncludes("lua/"+name+".lua", map[string]bool{}))
+			return redis.NewScript(prelude + link(name))
 		})
 	}
 	return script{
 		name: name, passing: slices.Contains(passingScripts, name), adding: slices.Contains(addingScripts, name),
 		usual: behind(""), whenFull: behind(pastLimit),
 	}
-}
-
-// withIncludes returns a Lua file behind the files of lua/lib that its first
-// line names, since Redis has no require.
-func withIncludes(path string, included map[string]bool) string {
-	source, err := luaFiles.ReadFile(path)
-	if err != nil {
-		panic(err)
-	}
-	var whole strings.Builder
-	firstLine, _, _ := strings.Cut(string(source), "\n")
-	if names, ok := strings.CutPrefix(firstLine, "--include "); ok {
-		for name := range strings.FieldsSeq(names) {
-			if !included[name] {
-				included[name] = true
-				whole.WriteString(withIncludes("lua/lib/"+name+".lua", included))
-			}
-		}
-	}
-	whole.Write(source)
-	return whole.String()
 }
 
 func (s *Store) run(ctx context.Context, lua script, args ...any) (any, error) {

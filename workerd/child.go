@@ -22,8 +22,8 @@ type child struct {
 }
 
 // startChild starts a process, and calls prepare before anything that it says is read.
-func (d *Daemon) startChild(handler *settings.Handler, command []string, facts *job.Facts, prepare func(*child)) (*child, error) {
-	p, err := d.supervisor.Start(d.spec(handler, command, facts))
+func (d *Daemon) startChild(handler *settings.Handler, spec process.Spec, prepare func(*child)) (*child, error) {
+	p, err := d.supervisor.Start(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -35,16 +35,18 @@ func (d *Daemon) startChild(handler *settings.Handler, command []string, facts *
 	return c, nil
 }
 
-// begin hands the child its job.
-func (c *child) begin(facts job.Facts, metadata *string) {
-	c.tell(facts)
-	c.Feed(*cmp.Or(metadata, new("")))
+// handOver returns the function that gives a process its job.
+func handOver(facts job.Facts, metadata *string) func(process.Input) {
+	return func(in process.Input) {
+		tell(in, facts)
+		in.Feed(*cmp.Or(metadata, new("")))
+	}
 }
 
 // tell sends a line on the report channel, which a job may ignore or close.
-func (c *child) tell(line any) {
+func tell(in process.Input, line any) {
 	encoded, _ := json.Marshal(line)
-	_ = c.Send(encoded)
+	_ = in.Send(encoded)
 }
 
 func (c *child) hasExited() bool {

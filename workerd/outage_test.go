@@ -102,7 +102,7 @@ func TestIdleDaemonDoesNotPoll(t *testing.T) {
 	f.ends(f.add(), tasks.Completed)
 	// Only a claim looks at the head of an empty queue.
 	claims := func() string {
-		return f.store.Redis().InfoMap(f.ctx, "commandstats").Item("Commandstats", "cmdstat_lindex")
+		return f.store.Redis().InfoMap(f.ctx, "commandstats").Item("Commandstats", "cmdstat_lrange")
 	}
 	f.until("it waits", func() bool {
 		return f.store.Redis().InfoMap(f.ctx, "clients").Item("Clients", "blocked_clients") == "1"

@@ -131,35 +131,35 @@ func (r *run) facts() job.Facts {
 	}
 }
 
-func (r *run) startProgram(stdin *string, parts *splitter) (c *child, err error) {
+func (r *run) startProgram(stdin *string, parts *splitter) (*child, error) {
 	facts, handler := r.facts(), r.lane.handler
-	prepare := func(c *child) { c.splitter.Store(parts) }
-	if c = r.lane.spares.take(); c != nil {
+	prepare, begin := func(c *child) { c.splitter.Store(parts) }, handOver(facts, stdin)
+	if c := r.lane.spares.take(); c != nil {
 		prepare(c)
-	} else {
-		inEnvironment := &facts
-		if handler.Prestart {
-			// It gets its facts as it would have, had it been waiting.
-			inEnvironment = nil
-		}
-		if c, err = r.daemon.startChild(handler, handler.Command, inEnvironment, prepare); err != nil {
-			return nil, err
-		}
+		begin(c.Input)
+		return c, nil
 	}
-	c.begin(facts, stdin)
-	return c, nil
+	inEnvironment := &facts
+	if handler.Prestart {
+		// It gets its facts as it would have, had it been waiting.
+		inEnvironment = nil
+	}
+	spec := r.daemon.spec(handler, handler.Command, inEnvironment)
+	spec.Begin = begin
+	return r.daemon.startChild(handler, spec, prepare)
 }
 
 // afterTermination runs the handler's on_terminated command, which may replace the failure.
 func (r *run) afterTermination(failure tasks.Result, termination job.Termination, stdin *string) tasks.Result {
 	facts, handler := r.facts(), r.lane.handler
 	facts.Terminated = termination
-	c, err := r.daemon.startChild(handler, handler.OnTerminated, &facts, func(*child) {})
+	spec := r.daemon.spec(handler, handler.OnTerminated, &facts)
+	spec.Begin = handOver(facts, stdin)
+	c, err := r.daemon.startChild(handler, spec, func(*child) {})
 	if err != nil {
 		r.log().Error("cannot start on_terminated", "error", err)
 		return failure
 	}
-	c.begin(facts, stdin)
 	earlier := ""
 	if failure.Messages != nil {
 		earlier = *failure.Messages

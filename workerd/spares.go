@@ -90,7 +90,7 @@ func (s *spares) take() *child {
 
 func (s *spares) startOne() {
 	l := s.lane
-	c, err := l.daemon.startChild(l.handler, l.handler.Command, nil, func(c *child) {
+	c, err := l.daemon.startChild(l.handler, l.daemon.spec(l.handler, l.handler.Command, nil), func(c *child) {
 		c.pipes.Go(func() {
 			<-c.Exited()
 			s.resize.raise()

@@ -136,7 +136,7 @@ func (s *supervision) askToEnd(reason job.StopReason) {
 	}
 	s.child.noteRequestToEnd()
 	if reason != "" {
-		s.child.tell(job.Stop{Reason: reason})
+		tell(s.child.Input, job.Stop{Reason: reason})
 	}
 	s.child.Terminate()
 	s.grace = time.After(s.run.daemon.config.Workerd.CancelGrace)

@@ -48,6 +48,7 @@ local function queues_to_ask()
   return queues
 end
 
+--seldom
 local function id_in_use(id, queue)
   local entry = redis.call('HGET', IDS, id)
   local holder = entry and entry_queue(entry) or queue

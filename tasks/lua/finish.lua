@@ -8,6 +8,27 @@
 --       1 to return the job to the back of its queue, the job id as the store spells a GUID,
 --       report, how many parts the run has added, then perhaps the arguments of claim()
 
+--seldom
+local function end_otherwise(job, ending, final, next_type, next_queue)
+  if ending.outcome == 'aborted' then
+    become_aborted(job)
+  elseif ending.outcome == 'failed' then
+    fail(job, ending.error_id, ending.error, final, tonumber(ARGV[11]))
+  elseif ending.outcome == 'returned' then
+    amend(job, { attempts = job.attempts - 1, worker = false, machine = false, note = false })
+    become_new(job, ARGV[17] == '1' and enqueue_last or enqueue_by_age)
+  else
+    -- An abort that came during the run applies to the next stage.
+    local abort = { abort = job.abort, abort_reason = job.abort_reason }
+    start_over(job)
+    amend(job, abort)
+    if next_type then set_type(job, next_queue, next_type) end
+    move_to(job, next_queue)
+    -- Last, or a job that keeps passing itself on would hold up its queue.
+    become_new(job, enqueue_last)
+  end
+end
+
 local function finish()
   local run = load_run(ARGV[1])
   -- The claim that this call gives up may still be on its way.
@@ -48,22 +69,8 @@ local function finish()
     fleet().await_parts(job, run.token, parts)
   elseif ending.outcome == 'completed' then
     become_completed(job)
-  elseif ending.outcome == 'aborted' then
-    become_aborted(job)
-  elseif ending.outcome == 'failed' then
-    fail(job, ending.error_id, ending.error, final, tonumber(ARGV[11]))
-  elseif ending.outcome == 'returned' then
-    amend(job, { attempts = job.attempts - 1, worker = false, machine = false, note = false })
-    become_new(job, ARGV[17] == '1' and enqueue_last or enqueue_by_age)
   else
-    -- An abort that came during the run applies to the next stage.
-    local abort = { abort = job.abort, abort_reason = job.abort_reason }
-    start_over(job)
-    amend(job, abort)
-    if next_type then set_type(job, next_queue, next_type) end
-    move_to(job, next_queue)
-    -- Last, or a job that keeps passing itself on would hold up its queue.
-    become_new(job, enqueue_last)
+    end_otherwise(job, ending, final, next_type, next_queue)
   end
   if job.parent then fleet().part_changed(job.id, job.parent, job) end
   return 1

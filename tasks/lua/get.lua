@@ -6,16 +6,18 @@
 
 local MOST_BYTES = 4 * 1024 * 1024
 
+--seldom
+local function cut(msg, length)
+  return edited(msg, { [MSG.payload] = string.sub(text_field(msg, MSG.payload), 1, length) })
+end
+
 local preview, replies, bytes = tonumber(ARGV[1]), {}, 0
 for at = 2, #ARGV, 2 do
   local job, reply = find(ARGV[at], ARGV[at + 1])
   if job then
     local msg = message(job)
     bytes = bytes + #msg
-    if preview and #msg > preview then
-      msg = edited(msg, { [MSG.payload] = string.sub(text_field(msg, MSG.payload), 1, preview) })
-    end
-    reply = record(job, msg)
+    reply = record(job, preview and #msg > preview and cut(msg, preview) or msg)
   else
     -- It was looked for in every queue.
     bytes = bytes + MOST_BYTES / 25

@@ -3,14 +3,12 @@
 -- Checks one stretch of the index against the tasks, and returns the next cursor.
 -- ARGV: cursor
 
-local STATES = { Completed = 'completed', Failed = 'archived', Aborted = 'archived' }
-
 -- Most of an index is finished jobs that nothing has touched, which a glance shows.
 local function at_rest(id, entry)
   local queue, status = read_entry(entry)
-  if not STATES[status] then return false end
+  if not FINAL[status] then return false end
   local stored = redis.call('HMGET', task_key(queue, id), 'state', 'status')
-  return stored[1] == STATES[status] and stored[2] == status
+  return stored[1] == FINAL[status] and stored[2] == status
 end
 
 local page = redis.call('HSCAN', IDS, ARGV[1], 'COUNT', '200')

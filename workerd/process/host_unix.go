@@ -28,6 +28,7 @@ func initialise() {
 type host struct {
 	marks    *marks
 	guardian *guardian
+	*stock
 }
 
 func newHost(log *slog.Logger) (*host, error) {
@@ -39,10 +40,11 @@ func newHost(log *slog.Logger) (*host, error) {
 	if err != nil {
 		return nil, errors.Join(err, stopAdopting())
 	}
-	return &host{marks: marks, guardian: guardian}, nil
+	return &host{marks: marks, guardian: guardian, stock: newStock()}, nil
 }
 
 func (h *host) close() error {
+	h.stock.close()
 	h.guardian.dismiss()
 	return stopAdopting()
 }

@@ -24,6 +24,8 @@ func newHost(*slog.Logger) (*host, error) { return &host{}, nil }
 
 func (*host) close() error { return nil }
 
+func (*host) streams(longestReport int) (*streams, error) { return openStreams(longestReport) }
+
 func (*host) spawn(path string, spec Spec, streams *streams) (*tree, error) {
 	l := launch{program: path, line: windows.ComposeCommandLine(spec.Command), dir: spec.Dir, handles: streams.jobEnds}
 	l.environment = spec.environment(streams.variable)

@@ -6,10 +6,7 @@
 package process
 
 import (
-	"bytes"
-	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 )
@@ -24,6 +21,7 @@ const killedCode = 137
 // Process is a running program and all of its descendants: its tree.
 // Its methods are safe from several goroutines.
 type Process struct {
+	Input
 	// Stdin is closed when the process exits, which ends a blocked write.
 	Stdin io.WriteCloser
 	// Stdout, Stderr and Reports (the lines that the job writes to its report
@@ -33,7 +31,6 @@ type Process struct {
 
 	supervisor *Supervisor
 	tree       *tree
-	streams    *streams
 	exited     chan struct{}
 	exit       Exit
 
@@ -57,20 +54,6 @@ type Exit struct {
 
 // PID is the id of the main process.
 func (p *Process) PID() int { return p.tree.pid }
-
-// Feed gives the job all of its stdin, and never blocks. A job need not read it.
-func (p *Process) Feed(input string) { p.streams.feed(input) }
-
-// Send queues one line for the job, with or without its line end, and never
-// blocks. A job need not listen, so a line that nobody takes is no error.
-func (p *Process) Send(line []byte) error {
-	line = bytes.TrimSuffix(line, []byte("\n"))
-	if bytes.ContainsRune(line, '\n') {
-		return errors.New("a line for a job cannot hold a line break")
-	}
-	p.streams.channel.send(slices.Concat(line, []byte("\n")))
-	return nil
-}
 
 // Terminate sends SIGTERM to the job's process group. Windows has no such
 // request, and there it does nothing.

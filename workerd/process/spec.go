@@ -26,6 +26,8 @@ type Spec struct {
 	// LongestReport is the length past which an unfinished line of the report
 	// channel must reach the reader, to be refused. Zero means 64 MiB.
 	LongestReport int
+	// Begin, if set, is called before the start, so that the program finds its input waiting.
+	Begin func(Input)
 }
 
 // Find returns the absolute path of a spec's program, or why it cannot be run.

@@ -24,8 +24,7 @@ type streams struct {
 func openStreams(longestReport int) (*streams, error) {
 	s := &streams{}
 	if err := s.open(longestReport); err != nil {
-		s.closeJobEnds()
-		s.close()
+		s.discard()
 		return nil, err
 	}
 	return s, nil
@@ -53,18 +52,10 @@ func (s *streams) closeJobEnds() {
 	}
 }
 
-// feed mostly needs no goroutine, which a waiting job would have to wait for.
-func (s *streams) feed(input string) {
-	const pipeHolds = 64 << 10
-	rest := input[writeNow(s.stdin, []byte(input[:min(len(input), pipeHolds)])):]
-	if rest == "" {
-		s.stdin.Close()
-		return
-	}
-	s.feeding.Go(func() {
-		_, _ = s.stdin.WriteString(rest)
-		s.stdin.Close()
-	})
+// discard frees streams that no job has been given.
+func (s *streams) discard() {
+	s.closeJobEnds()
+	s.close()
 }
 
 // end wakes whoever waits on a stream, for the tree has nothing more to say.

@@ -57,9 +57,12 @@ func (s *Supervisor) Start(spec Spec) (*Process, error) {
 	if s.closed {
 		return nil, spec.cannotRun(ErrClosed)
 	}
-	streams, err := openStreams(cmp.Or(spec.LongestReport, 64<<20))
+	streams, err := s.host.streams(cmp.Or(spec.LongestReport, 64<<20))
 	if err != nil {
 		return nil, spec.cannotRun(fmt.Errorf("its streams cannot be opened: %w", err))
+	}
+	if spec.Begin != nil {
+		spec.Begin(Input{streams})
 	}
 	tree, err := s.host.spawn(path, spec, streams)
 	streams.closeJobEnds()
@@ -69,7 +72,7 @@ func (s *Supervisor) Start(spec Spec) (*Process, error) {
 	}
 	p := &Process{
 		Stdin: streams.stdin, Stdout: streams.outputs[0], Stderr: streams.outputs[1], Reports: streams.channel,
-		supervisor: s, tree: tree, streams: streams, exited: make(chan struct{}),
+		Input: Input{streams}, supervisor: s, tree: tree, exited: make(chan struct{}),
 	}
 	s.running.Store(p, nil)
 	go p.watch()

@@ -7,9 +7,8 @@ local function handed_out(job, is_last)
 end
 
 -- Answers a claim that was sent before, unless its job has been taken away since.
-local function repeated_claim(run)
-  local earlier = load_run(run.token)
-  if not earlier then return is_spent(run.token) and { 'token spent' } end
+--seldom
+local function repeated_claim(run, earlier)
   if earlier.queue ~= run.queue or earlier.machine ~= run.machine then return { 'token in use' } end
   local job = job_of(earlier)
   if job and not job.reset_to then
@@ -29,7 +28,8 @@ local function claim(from)
   local token, queue, worker, machine, lease, max_attempts, status, foreign,
     most_in_fleet, most_of_type, most_on_machine, cores, machine_cores = unpack(ARGV, from)
   local run = { token = token, queue = queue, machine = machine, lease = tonumber(lease), cores = tonumber(cores) }
-  local repeated = repeated_claim(run)
+  local earlier = load_run(token)
+  local repeated = earlier and repeated_claim(run, earlier) or is_spent(token) and { 'token spent' }
   if repeated then return repeated end
 
   if run.cores > 0 then keep_turn(run) end

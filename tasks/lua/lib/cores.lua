@@ -29,14 +29,20 @@ local function next_rank(queue)
 end
 
 -- A job that takes no cores yields only when the job whose turn it is must be alone.
-local function must_yield(run, job)
+--seldom
+local function yields_to_any(turns, run, job)
   local first, first_kind
-  for _, turn in ipairs(redis.call('ZRANGEBYSCORE', turns_key(run.machine), int(now_ms()), '+inf')) do
+  for _, turn in ipairs(turns) do
     local kind, queue = string.match(turn, '^(%l+)/(.*)$')
     local other = queue ~= run.queue and next_rank(queue)
     if other and other < (first or turn_rank(job.added, job.part, job.pending_since)) then first, first_kind = other, kind end
   end
   return first and (run.cores > 0 or first_kind == 'alone')
+end
+
+local function must_yield(run, job)
+  local turns = redis.call('ZRANGEBYSCORE', turns_key(run.machine), int(now_ms()), '+inf')
+  return turns[1] and yields_to_any(turns, run, job)
 end
 
 local function fits(run, runs, cores_in_use, machine_cores)

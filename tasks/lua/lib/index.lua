@@ -1,6 +1,7 @@
 --include keys
 
-local FINAL = { Completed = true, Failed = true, Aborted = true }
+-- Asynq's state for each final status.
+local FINAL = { Completed = 'completed', Failed = 'archived', Aborted = 'archived' }
 
 -- A job's entry in IDS names its queue and every list that holds its id, so the
 -- lists can be cleaned even after another tool has deleted the task.
@@ -40,6 +41,7 @@ local function publish_events(...) redis.call('XADD', EVENTS, 'MAXLEN', '~', '10
 local function event(status, percent, queue) return status .. '/' .. percent .. '/' .. queue end
 
 -- Takes out of the index an id whose task is gone.
+--seldom
 local function forget(id, entry)
   reindex(id, entry, nil)
   publish_events(id, event('NotFound', '0', entry_queue(entry)))

@@ -16,12 +16,9 @@ local function reconcile_archived(job)
   end
 end
 
--- Status follows Asynq's state, which the Inspector or a stock Server may have changed.
-local function reconcile(job)
-  if job.run then
-    if job.state == 'active' then return end
-    amend(job, { run = false })
-  end
+--seldom
+local function mend(job)
+  if job.run then amend(job, { run = false }) end
   if job.split then
     if job.state == 'pending' then
       take_out(job)
@@ -52,6 +49,13 @@ local function reconcile(job)
   end
 end
 
+-- Status follows Asynq's state, which the Inspector or a stock Server may have changed.
+local function reconcile(job)
+  if job.run and job.state == 'active' then return end
+  local in_line = FINAL[job.status] == job.state or job.state == 'pending' and not (job.status or job.abort)
+  if not in_line or job.run or job.split or job.reset_to then mend(job) end
+end
+
 -- What adoption needs to know of a plain task. Only Go can fold its names.
 local function describe_plain(job, msg)
   return { job.queue, job.id, text_field(msg, MSG.type), user_token(msg) }
@@ -66,15 +70,12 @@ local function find_indexed(id)
   return job
 end
 
--- Finds a job by either spelling of its id. Failing that, the second result
--- describes the plain tasks with that id, to be adopted before the next try.
-local function find(id, spelling)
-  local job = find_indexed(id) or (spelling ~= id and find_indexed(spelling))
-  if job then return job end
+--seldom
+local function find_unindexed(id, spelling)
   local plain = {}
   for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do
     if redis.call('EXISTS', task_key(queue, id), task_key(queue, spelling)) > 0 then
-      job = load_job(queue, id) or load_job(queue, spelling)
+      local job = load_job(queue, id) or load_job(queue, spelling)
       if job and job.added then
         index(job)
         reconcile(job)
@@ -85,6 +86,14 @@ local function find(id, spelling)
     end
   end
   return nil, { 'missing', plain }
+end
+
+-- Finds a job by either spelling of its id. Failing that, the second result
+-- describes the plain tasks with that id, to be adopted before the next try.
+local function find(id, spelling)
+  local job = find_indexed(id) or (spelling ~= id and find_indexed(spelling))
+  if job then return job end
+  return find_unindexed(id, spelling)
 end
 
 -- As find, for the one task that a queue has in a state. Other queues may hold its id too.

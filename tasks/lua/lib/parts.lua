@@ -3,8 +3,8 @@
 -- A fleet job's parts. A run stores their metadata under its token, and they
 -- count only once that run has completed, so a run that is lost doubles none.
 -- They then become jobs a window at a time. A part that completes is removed.
---
--- Each call of a script makes its functions anew, so these are made only on demand.
+
+--seldom
 local function fleet()
   -- A window holds this many parts besides those that run, and is refilled at half.
   local WINDOW, WINDOW_BYTES, FAILURES_LISTED = 256, 1024 * 1024, 100

@@ -21,6 +21,7 @@ local function goes_before(job, place)
 end
 
 -- The direction in which a search of the queue meets a waiting job sooner.
+--seldom
 local function from_nearer_end(job)
   local length = redis.call('LLEN', queue_key(job.queue, 'pending'))
   return goes_before(job, math.ceil(length / 2)) and '-1' or '1'

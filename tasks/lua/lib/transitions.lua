@@ -63,6 +63,7 @@ local function start_over(job)
   })
 end
 
+--seldom
 local function set_metadata(job, metadata)
   amend(job, { no_metadata = false, msg = edited(message(job), { [MSG.payload] = metadata }) })
 end
@@ -73,6 +74,7 @@ local function set_type(job, queue, job_type)
 end
 
 -- Says why a job cannot change to another queue, or nothing if it can.
+--seldom
 local function obstacle(job, queue, max_types)
   if blocked_in(job, queue) then return 'duplicate' end
   if redis.call('HEXISTS', TYPES, queue) == 0 and redis.call('HLEN', TYPES) >= tonumber(max_types) then
@@ -81,6 +83,7 @@ local function obstacle(job, queue, max_types)
 end
 
 -- Ends the wait of a job that was reset while it ran.
+--seldom
 local function resume_after_reset(job)
   local queue = job.reset_to
   amend(job, { reset_to = false })
