@@ -55,28 +55,29 @@ func (j NewJob) likeness() likeness {
 }
 
 func newBatch(ids []string, jobs []NewJob) batch {
-	b, groups := batch{jobs: len(jobs), args: make([]any, 1, 6+2*len(jobs))}, 0
-	for first, end := 0, 0; first < len(jobs); first, groups = end, groups+1 {
+	b := batch{jobs: len(jobs), args: make([]any, 1, 3+2*len(jobs))}
+	for first, end := 0, 0; first < len(jobs); first = end {
 		like := jobs[first].likeness()
 		for end = first + 1; end < len(jobs) && jobs[end].likeness() == like; {
 			end++
 		}
 		queue := Queue(like.jobType)
-		b.args = append(b.args, end-first, queue, like.jobType, optionalDigest(jobs[first].UserToken), like.flags)
+		b.args = append(b.args, end-first, like.flags+"/"+optionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType)
 		for i := first; i < end; i++ {
 			message := encodeMessage(ids[i], queue, jobs[i])
 			b.args, b.bytes = append(b.args, ids[i], []byte(message)), b.bytes+len(message)
 		}
 	}
-	b.args[0] = groups
+	b.args[0] = len(b.args) - 1
 	return b
 }
 
 // addBatches stores as many batches as make a short script, and returns the refusal of each.
 func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []error, err error) {
 	const mostBytes = 256 << 10
-	args, bytes := []any{s.limits.Types}, 0
-	var sent []int
+	args, bytes := append(make([]any, 0, 1+5*len(batches)), s.limits.Types), 0
+	sent := make([]int, 0, len(batches))
+	refusals = make([]error, 0, len(batches))
 	for i, b := range batches {
 		if bytes += b.bytes; bytes > mostBytes && len(refusals) > 0 {
 			break

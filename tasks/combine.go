@@ -31,7 +31,7 @@ const (
 	mostCombined = 200
 	// So many waiting calls start another script, up to mostSenders at once. With
 	// only one, this process and Redis would take turns to be idle.
-	enoughCombined, mostSenders = 12, 4
+	enoughCombined, mostSenders = 24, 3
 )
 
 func (c *combiner[In, Out]) call(ctx context.Context, in In) (out Out, err error) {

@@ -44,7 +44,7 @@ type message struct {
 
 func encodeMessage(id, queue string, job NewJob) protoMessage {
 	jobType, payload := orEmpty(job.Type), orEmpty(job.Metadata)
-	const overhead = 96
+	const overhead = 128
 	m := make(protoMessage, 0, len(jobType)+len(payload)+len(queue)+len(orEmpty(job.UserToken))+overhead).
 		text(fieldType, jobType).
 		text(fieldPayload, payload).

@@ -33,6 +33,8 @@ type conn struct {
 	received    atomic.Int64
 	headerBytes atomic.Int64 // those past plainHeader
 
+	readBy, writeBy deadline
+
 	share share // belongs to the connection's goroutine
 }
 

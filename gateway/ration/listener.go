@@ -146,8 +146,8 @@ func (l *Listener) trimHeaders() {
 	}
 }
 
-// Run cuts off the clients that hold memory and are slow about it while it is short.
-// When ctx ends it cuts off all, and waits until the server has let go of them.
+// Run keeps the deadlines, and cuts off the clients that hold memory and are slow about it
+// while it is short. When ctx ends it cuts off all, and waits until the server has let go of them.
 func (l *Listener) Run(ctx context.Context) {
 	ticker := time.NewTicker(haste / 3)
 	defer ticker.Stop()
@@ -173,6 +173,7 @@ func (l *Listener) hurry() {
 	var deaf []*conn
 	crowded, overdue := l.room.waiting.Load() > 0, time.Now().Add(-haste).UnixNano()
 	for c := range l.open {
+		c.setNearDeadlines()
 		switch {
 		case c.since.Load() > overdue:
 		case c.writing.Load():

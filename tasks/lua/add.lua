@@ -2,9 +2,9 @@
 
 -- Adds batches of jobs, each all or none. Returns a line for each refused batch:
 -- its number from 0, the id at fault and the verdict.
--- ARGV: lane, turn, max types, then for each batch how many groups it has. A group
---       is jobs in a row that are alike: their number, queue, type, token digest and
---       flags, then for each its id and its message.
+-- ARGV: lane, turn, max types, then for each batch how many arguments its groups have.
+--       A group is jobs of one kind in a row: their number, their kind as
+--       flags/token digest/queue/type, then for each its id and its message.
 -- Flags: c, the caller chose the id; t, nil type; m, nil metadata.
 
 local CHUNK = 200
@@ -32,8 +32,6 @@ local function gather(write, first, second)
   write[count + 1], write[count + 2], write.count = first, second, count + (second and 2 or 1)
   if count >= CHUNK then flush(write) end
 end
-
-local function has(flags, flag) return flags ~= '' and string.find(flags, flag, 1, true) end
 
 local all_queues, chosen = nil, {}
 
@@ -63,50 +61,54 @@ local function id_in_use(id, queue)
   return false
 end
 
-local function read_groups(at)
-  local groups = {}
-  for i = 1, tonumber(ARGV[at]) do
-    local first = at + 6
-    groups[i] = { queue = ARGV[at + 2], type = ARGV[at + 3], token = ARGV[at + 4], flags = ARGV[at + 5], first = first }
-    at = first + 2 * ARGV[at + 1] - 1
-    groups[i].last = at
+local kinds, registered = {}, {}
+
+-- Returns the kind of the group at a place, and where its ids start and its messages end.
+local function group_at(at)
+  local text = ARGV[at + 1]
+  if not kinds[text] then
+    local is_chosen, no_type, no_metadata, token, queue, job_type = string.match(text, '^(c?)(t?)(m?)/([^/]*)/([^/]*)/(.*)$')
+    kinds[text] = {
+      is_chosen = is_chosen ~= '', no_type = no_type ~= '', no_metadata = no_metadata ~= '',
+      token = token, queue = queue, type = job_type,
+    }
   end
-  return groups, at + 1
+  return kinds[text], at + 2, at + 1 + 2 * ARGV[at]
 end
 
--- Where the jobs of each queue go, by token digest. Present once the queue is registered.
-local targets = {}
-
-local function refusal(groups)
-  local seen, new_types = {}, 0
-  for _, group in ipairs(groups) do
-    local queue = group.queue
-    for at = group.first, has(group.flags, 'c') and group.last or 0, 2 do
-      if id_in_use(ARGV[at], queue) then return ARGV[at] .. ' duplicate' end
+local function refusal(at, batch_end)
+  local seen, new_types = nil, 0
+  while at <= batch_end do
+    local kind, first, last = group_at(at)
+    local queue = kind.queue
+    for i = first, kind.is_chosen and last or 0, 2 do
+      if id_in_use(ARGV[i], queue) then return ARGV[i] .. ' duplicate' end
     end
-    if not (targets[queue] or seen[queue]) then
+    if not (registered[queue] or seen and seen[queue]) then
+      seen = seen or {}
       seen[queue], new_types = true, new_types + 1 - redis.call('HEXISTS', TYPES, queue)
     end
+    at = last + 1
   end
   if new_types > 0 and redis.call('HLEN', TYPES) + new_types > tonumber(ARGV[3]) then return '- too many types' end
 end
 
-local function target_of(queue, job_type, token)
-  if not targets[queue] then
-    targets[queue] = {}
-    redis.call('HSETNX', TYPES, queue, job_type)
+-- Says where the jobs of a kind go.
+local function target_of(kind)
+  if kind.target then return kind.target end
+  local queue, entry = kind.queue, index_entry(kind)
+  if not registered[queue] then
+    registered[queue] = true
+    redis.call('HSETNX', TYPES, queue, kind.type)
     redis.call('SADD', QUEUES, queue)
   end
-  if not targets[queue][token] then
-    local entry = index_entry({ queue = queue, token = token })
-    local lists = entry_lists(entry)
-    targets[queue][token] = {
-      prefix = task_key(queue, ''), entry = entry, event = event('New', '0', queue),
-      pending = write_to('LPUSH', queue_key(queue, 'pending')),
-      by_status = write_to('ZADD', lists[1]), by_token = lists[2] and write_to('ZADD', lists[2]),
-    }
-  end
-  return targets[queue][token]
+  local lists = entry_lists(entry)
+  kind.target = {
+    prefix = task_key(queue, ''), entry = entry, event = event('New', '0', queue),
+    pending = write_to('LPUSH', queue_key(queue, 'pending')),
+    by_status = write_to('ZADD', lists[1]), by_token = lists[2] and write_to('ZADD', lists[2]),
+  }
+  return kind.target
 end
 
 return once(function()
@@ -114,35 +116,34 @@ return once(function()
   local latest = math.max(tonumber(redis.call('HGET', STATE, 'added') or 0), now_us() - 1)
   local pending_since, ids, events = int(now_us()) .. '000', write_to('HSET', IDS), write_to('XADD', EVENTS)
 
-  local function store(group)
-    local token, target = group.token, target_of(group.queue, group.type, group.token)
-    local no_type, no_metadata, is_chosen = has(group.flags, 't'), has(group.flags, 'm'), has(group.flags, 'c')
-    for at = group.first, group.last, 2 do
+  -- Returns where the next group starts.
+  local function store(kind, first, last)
+    local target = target_of(kind)
+    for at = first, last, 2 do
       latest = latest + 1
       local id, added = ARGV[at], int(latest)
       local key = target.prefix .. id
       redis.call('HSET', key, 'msg', ARGV[at + 1], 'state', 'pending', 'pending_since', pending_since,
-        'added', added, 'token', token)
-      if no_type then redis.call('HSET', key, 'no_type', '1') end
-      if no_metadata then redis.call('HSET', key, 'no_metadata', '1') end
-      if is_chosen then chosen[id] = true end
+        'added', added, 'token', kind.token)
+      if kind.no_type then redis.call('HSET', key, 'no_type', '1') end
+      if kind.no_metadata then redis.call('HSET', key, 'no_metadata', '1') end
+      if kind.is_chosen then chosen[id] = true end
       gather(target.pending, id)
       gather(ids, id, target.entry)
       gather(target.by_status, added, id)
       if target.by_token then gather(target.by_token, added, id) end
       gather(events, id, target.event)
     end
+    return last + 1
   end
 
-  local refused, batch, at, groups = {}, 0, 4, nil
+  local refused, batch, at = {}, 0, 4
   while at <= #ARGV do
-    groups, at = read_groups(at)
-    local why = refusal(groups)
-    if why then
-      refused[#refused + 1] = batch .. ' ' .. why
-    else
-      for _, group in ipairs(groups) do store(group) end
-    end
+    local batch_end = at + ARGV[at]
+    local why = refusal(at + 1, batch_end)
+    if why then refused[#refused + 1] = batch .. ' ' .. why end
+    at = why and batch_end + 1 or at + 1
+    while at <= batch_end do at = store(group_at(at)) end
     batch = batch + 1
   end
   for _, write in pairs(writes) do flush(write) end
