@@ -118,6 +118,29 @@ func TestSameRequestIdGetsTheSameJobs(t *testing.T) {
 	w.ErrorContains(err, "WorkerName")
 }
 
+func TestTheEndOfARunCanBringTheNextJob(t *testing.T) {
+	t.Parallel()
+	w := startWorkerService(t, "")
+	first, second := w.add(), w.add()
+	jobs, _ := w.take()
+	w.False(jobs[0].Get("WasLast").Bool())
+	token := jobs[0].Get("RunToken")
+	next := []wsdl.Value{wsdl.String("WorkerName", w.name), wsdl.String("JobType", "Ocr"), wsdl.String("RequestId", tasks.NewRunToken())}
+
+	_, err := w.try("SetCompletedStatus", first, token, wsdl.Record("Next", next...))
+	w.ErrorContains(err, "needs Terms")
+	w.Equal(tasks.Queried, w.job(first).Status)
+
+	withTerms := wsdl.Record("Next", append(next, wsdl.Record("Terms", wsdl.Int("LeaseMilliseconds", 60_000), wsdl.Int("MaxOfType", 1)))...)
+	for repeats := range 2 {
+		result := w.call("SetCompletedStatus", first, token, withTerms)
+		w.True(result.Get("IsStored").Bool())
+		w.Equal(second.Text(), result.Get("NextJob", "ID").Text())
+		w.Equal(repeats == 0, result.Get("NextJob", "WasLast").Bool(), "a repeat does not look at the queue")
+	}
+	w.Equal([]any{tasks.Completed, 1}, []any{w.job(first).Status, w.job(second).Attempts})
+}
+
 func TestSimpleWorkersFollowThePublishedSettings(t *testing.T) {
 	t.Parallel()
 	w := startWorkerService(t, "")

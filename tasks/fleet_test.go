@@ -38,6 +38,12 @@ func TestWorkersAreListedForUsAndForAsynq(t *testing.T) {
 		f.Equal([]any{"Worker1", 42, 4, map[string]int{"ocr": 1}, "active", started}, []any{s.Host, s.PID, s.Concurrency, s.Queues, s.Status, s.Started})
 		f.Equal(guid, s.ActiveWorkers[0].TaskID)
 
+		w.Jobs = nil
+		f.heartbeat(w, time.Hour, "")
+		servers, err = f.inspector.Servers()
+		f.NoError(err)
+		f.Empty(servers[0].ActiveWorkers)
+
 		f.heartbeat(w, 0, "")
 		servers, err = f.inspector.Servers()
 		f.NoError(err)

@@ -291,6 +291,13 @@ func TestARelayEndsOneRunAndStartsTheNextInItsSeatOnce(t *testing.T) {
 	})
 }
 
+func TestAClaimSaysWhetherItLeftTheQueueEmpty(t *testing.T) {
+	conform(t, func(f *fixture) {
+		f.addMany(3, tasks.NewJob{Type: new("Ocr")})
+		f.Equal([]bool{false, false, true}, []bool{f.claim("Ocr").WasLast, f.claim("Ocr").WasLast, f.claim("Ocr").WasLast})
+	})
+}
+
 func TestJobsThatReturnToALongQueueTakeTheirOldPlaces(t *testing.T) {
 	conform(t, func(f *fixture) {
 		ids := f.addMany(2100, tasks.NewJob{Type: new("Ocr")})

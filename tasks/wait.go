@@ -35,10 +35,13 @@ func Pace(ctx context.Context, miss Miss, misses int) {
 // AwaitWork returns when a type's queue may have a job, or when ctx ends. It takes nothing.
 func (s *Store) AwaitWork(ctx context.Context, jobType string) {
 	pending := "asynq:{" + Queue(jobType) + "}:pending"
-	s.waits.await(ctx, pending, func(ctx context.Context, client *redis.Client) error {
-		// Moving a list's last item to where it is changes nothing, but blocks on an empty list.
+	// Moving a list's last item to where it is changes nothing, but blocks on an empty list.
+	peek := func(ctx context.Context, client *redis.Client) error {
 		return client.BLMove(ctx, pending, pending, "RIGHT", "RIGHT", blockFor).Err()
-	})
+	}
+	for s.waits.await(ctx, pending, peek) {
+		continue
+	}
 }
 
 // pause sleeps for a time that doubles with each round, with jitter.
@@ -59,47 +62,56 @@ type waits struct {
 	joined sync.WaitGroup
 
 	mu      sync.Mutex
-	blocked map[string]chan struct{}
+	blocked map[string]*wait
+}
+
+// wait is one blocking command.
+type wait struct {
+	returned chan struct{}
+	timedOut bool
 }
 
 type blockingCommand func(context.Context, *redis.Client) error
 
 func newWaits(client *redis.Client) *waits {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &waits{redis: client, ctx: ctx, cancel: cancel, blocked: map[string]chan struct{}{}}
+	return &waits{redis: client, ctx: ctx, cancel: cancel, blocked: map[string]*wait{}}
 }
 
 // await returns when the named command has, or after a pause if no connection is free.
-func (w *waits) await(ctx context.Context, name string, command blockingCommand) {
-	returned := w.join(name, command)
-	if returned == nil {
+func (w *waits) await(ctx context.Context, name string, command blockingCommand) (timedOut bool) {
+	shared := w.join(name, command)
+	if shared == nil {
 		pause(ctx, longestPause, 1, longestPause)
-		return
+		return false
 	}
 	select {
-	case <-returned:
+	case <-shared.returned:
+		return shared.timedOut
 	case <-ctx.Done():
+		return false
 	}
 }
 
-func (w *waits) join(name string, command blockingCommand) <-chan struct{} {
+func (w *waits) join(name string, command blockingCommand) *wait {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if returned, ok := w.blocked[name]; ok || len(w.blocked) == maxWaits || w.ctx.Err() != nil {
-		return returned
+	if shared, ok := w.blocked[name]; ok || len(w.blocked) == maxWaits || w.ctx.Err() != nil {
+		return shared
 	}
-	returned := make(chan struct{})
-	w.blocked[name] = returned
+	shared := &wait{returned: make(chan struct{})}
+	w.blocked[name] = shared
 	w.joined.Go(func() {
-		if err := command(w.ctx, w.redis); err != nil && !errors.Is(err, redis.Nil) {
+		err := command(w.ctx, w.redis)
+		if shared.timedOut = errors.Is(err, redis.Nil); err != nil && !shared.timedOut {
 			pause(w.ctx, longestYield, 1, longestYield)
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		delete(w.blocked, name)
-		close(returned)
+		close(shared.returned)
 	})
-	return returned
+	return shared
 }
 
 func (w *waits) close() {

@@ -3,6 +3,7 @@ package workerd
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
@@ -37,18 +38,23 @@ func (l *lane) admit(a assignment, running int) (*cpugate.Ticket, tasks.Hold) {
 	return nil, tasks.HoldCPU
 }
 
-// relayable reports whether the lane waits only for the slot of a run that ends, and
-// no other lane competes for that. The run then claims the next job as it finishes.
+// relayable reports whether the lane waits only for the seats of a run that ends, and
+// no other lane competes for them. The run then claims the next job as it finishes.
 func (l *lane) relayable() (assignment, bool) {
 	d := l.daemon
 	l.mu.Lock()
 	a, running, hold := l.assignment, l.running, l.hold
 	l.mu.Unlock()
-	if hold != tasks.HoldSlots || a.UseCPUThreshold || d.direct == nil || d.config.Workerd.MaxJobs > 0 || d.isStopping() {
+	if hold != tasks.HoldSlots && !isForSharedSeats(hold) || a.UseCPUThreshold || d.isStopping() ||
+		slices.ContainsFunc(d.allLanes(), func(other *lane) bool { return other != l && isForSharedSeats(other.currentHold()) }) {
 		return a, false
 	}
 	_, hold = l.admit(a, running-1)
 	return a, hold == "" && l.health.problem() == ""
+}
+
+func isForSharedSeats(hold tasks.Hold) bool {
+	return hold == tasks.HoldMachine || hold == tasks.HoldCores
 }
 
 func (d *Daemon) claim(token string, a assignment) tasks.Claim {

@@ -126,6 +126,24 @@ func TestLimitsHoldAcrossDaemons(t *testing.T) {
 	}
 }
 
+func TestABacklogDoesNotKeepTheMachinesSeatsFromAnotherType(t *testing.T) {
+	f := newFixture(t)
+	first := f.add("mark first", "await release")
+	d := f.start(func(p plan) {
+		other := *p.handler
+		other.Type = "Video"
+		p.Workerd.MaxJobs, p.Workerd.Handlers, p.Workers = 1, append(p.Workerd.Handlers, other), nil
+	})
+	f.untilMarked("first", 1)
+	backlog := f.addMany(200)
+	f.addJob(tasks.NewJob{Type: new("Video"), Metadata: new("mark video\nawait end")})
+	f.until("the other type waits for a seat", func() bool { return d.State().Types[1].Hold == tasks.HoldMachine })
+	f.touch("release")
+	f.untilMarked("video", 1)
+	f.Equal(tasks.Completed, f.get(first).Status)
+	f.Equal(tasks.New, f.get(backlog[len(backlog)-1]).Status)
+}
+
 func TestPausedMachineFinishesItsJobsWhileAnotherTakesTheRest(t *testing.T) {
 	f := newFixture(t)
 	a := f.start(named("A"), slots(2))

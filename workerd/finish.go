@@ -19,7 +19,7 @@ func (r *run) finish(result tasks.Result) (stored bool, err error) {
 	next.assignment = a
 	var claimed *tasks.Run
 	failures, err := r.untilStored(func(ctx context.Context) (err error) {
-		stored, claimed, err = d.direct.Relay(ctx, r.token, r.Job.ID, result, d.claim(next.token, a))
+		stored, claimed, err = d.store.Relay(ctx, r.token, r.Job.ID, result, d.claim(next.token, a))
 		return err
 	})
 	if claimed != nil {

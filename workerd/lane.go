@@ -220,6 +220,12 @@ func (l *lane) setHold(hold tasks.Hold) (was tasks.Hold) {
 	return was
 }
 
+func (l *lane) currentHold() tasks.Hold {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.hold
+}
+
 func (l *lane) assign(a assignment) {
 	l.mu.Lock()
 	before := l.assignment

@@ -19,10 +19,7 @@ func WorkerService(f Family) *Contract {
 		wait     = member{"WaitSeconds", IntType}
 		run      = []member{{"ID", StringType}, {"RunToken", StringType}, machine}
 		progress = slices.Concat(run, exact("Messages"), exact("WorkerMetadata"), []member{{"Percentage", IntType}})
-		end      = slices.Concat(progress, exact("Report"), []member{{"CpuMilliseconds", LongType}, {"PeakMemory", LongType}})
-		result   = slices.Concat(end, exact("JobMetadata"))
 		order    = []member{{"MustStop", BoolType}, {"StopReason", StringType}}
-		stored   = []member{{"IsStored", BoolType}}
 	)
 	// WCF orders the members of a data contract by name.
 	record := func(name string, members ...member) *Type { return data.record(name, byName(members)...) }
@@ -40,8 +37,11 @@ func WorkerService(f Family) *Contract {
 	job := record("WorkerJob", slices.Concat(exact("JobMetadata"), []member{
 		{"ID", StringType}, {"RunToken", StringType}, jobType, {"UserToken", StringType}, {"Attempts", IntType},
 		{"MustAbort", BoolType}, {"ProgressRate", IntType}, {"LeaseSeconds", IntType},
-		{"TimeoutMilliseconds", LongType}, {"WaitedMicroseconds", LongType},
+		{"TimeoutMilliseconds", LongType}, {"WaitedMicroseconds", LongType}, {"WasLast", BoolType},
 	})...)
+	next := record("NextJobRequest", machine, jobType, member{"RequestId", StringType}, member{"Terms", terms})
+	end := slices.Concat(progress, exact("Report"), []member{{"CpuMilliseconds", LongType}, {"PeakMemory", LongType}, {"Next", next}})
+	result, stored := slices.Concat(end, exact("JobMetadata")), []member{{"IsStored", BoolType}, {"NextJob", job}}
 
 	return f.service("WorkerService",
 		call("GetWorkerSettings", []member{machine}, []member{

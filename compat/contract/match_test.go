@@ -54,7 +54,9 @@ func TestJobServiceIsNotAdopted(t *testing.T) {
 
 func TestARunTokenFencesWithoutAName(t *testing.T) {
 	plan := contract.Plan(wsdl.WorkerService(wsdl.Cloud), settings.WorkerService{
-		Renames: []settings.Rename{{Member: "Terms", Ignore: true}, {Member: "WorkerName", Ignore: true}},
+		Renames: []settings.Rename{
+			{Member: "Terms", Ignore: true}, {Member: "Next", Ignore: true}, {Member: "NextJob", Ignore: true}, {Member: "WorkerName", Ignore: true},
+		},
 	})
 	assert.Empty(t, plan.Problems)
 	assert.NotContains(t, strings.Join(plan.Warnings, "\n"), "fencing")

@@ -105,7 +105,7 @@ func (p *pairing) match(theirs, own wsdl.Element) {
 			for _, inner := range member.Type.Members[0].Type.Members {
 				p.slots = append(p.slots, slot{inner.Name.Local, inner.Type, true})
 			}
-		// The only other record is Terms, with which a daemon overrides the published settings.
+		// The other records, Terms, Next and NextJob, are for a daemon, which overrides the published settings.
 		case member.Type.Kind != wsdl.KindRecord:
 			p.slots = append(p.slots, slot{member.Name.Local, member.Type, false})
 		}

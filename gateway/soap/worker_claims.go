@@ -71,14 +71,7 @@ func (s workerService) newTaking(request wsdl.Value) (*taking, error) {
 }
 
 func (t *taking) try(ctx context.Context, first bool) ([]wsdl.Value, tasks.Miss, error) {
-	if terms := t.request.Get("Terms"); !terms.IsNil() {
-		t.claim.MaxAttempts, t.claim.Queried = int(terms.Get("Attempts").Int()), !terms.Get("StartsAtOnce").Bool()
-		t.claim.Lease = max(lengthOf(terms.Get("LeaseMilliseconds"), time.Millisecond), time.Second)
-		t.claim.Seats = tasks.Seats{
-			Fleet: int(terms.Get("MaxInFleet").Int()), Type: int(terms.Get("MaxOfType").Int()), Machine: int(terms.Get("MaxOnMachine").Int()),
-			Cores: int(terms.Get("Cores").Int()), MachineCores: int(terms.Get("MachineCores").Int()),
-		}
-		t.settings = settings.DefaultJobType(t.claim.Type)
+	if t.bringsTerms() {
 		return t.take(ctx)
 	}
 	// Read again at each try, since a pause or an edit may come during the wait.
@@ -94,6 +87,22 @@ func (t *taking) try(ctx context.Context, first bool) ([]wsdl.Value, tasks.Miss,
 		return nil, miss, err
 	}
 	return t.take(ctx)
+}
+
+// bringsTerms sets the claim's terms from the request, if that has any.
+func (t *taking) bringsTerms() bool {
+	terms := t.request.Get("Terms")
+	if terms.IsNil() {
+		return false
+	}
+	t.claim.MaxAttempts, t.claim.Queried = int(terms.Get("Attempts").Int()), !terms.Get("StartsAtOnce").Bool()
+	t.claim.Lease = max(lengthOf(terms.Get("LeaseMilliseconds"), time.Millisecond), time.Second)
+	t.claim.Seats = tasks.Seats{
+		Fleet: int(terms.Get("MaxInFleet").Int()), Type: int(terms.Get("MaxOfType").Int()), Machine: int(terms.Get("MaxOnMachine").Int()),
+		Cores: int(terms.Get("Cores").Int()), MachineCores: int(terms.Get("MachineCores").Int()),
+	}
+	t.settings = settings.DefaultJobType(t.claim.Type)
+	return true
 }
 
 // follow sets the claim's terms from the published settings, or says why there is to be no claim.
@@ -149,8 +158,9 @@ func (t *taking) take(ctx context.Context) (jobs []wsdl.Value, _ tasks.Miss, _ e
 	return jobs, "", nil
 }
 
+// describe names its record as the end of a run does. In a list the name does not count.
 func (t *taking) describe(run *tasks.Run) wsdl.Value {
-	return wsdl.Record("", append(wsdl.Exact("JobMetadata", run.Job.Metadata),
+	return wsdl.Record("NextJob", append(wsdl.Exact("JobMetadata", run.Job.Metadata),
 		wsdl.String("ID", run.Job.ID),
 		wsdl.String("RunToken", run.Token),
 		wsdl.Optional("JobType", run.Job.Type),
@@ -160,7 +170,8 @@ func (t *taking) describe(run *tasks.Run) wsdl.Value {
 		seconds("ProgressRate", t.settings.ProgressRate),
 		wsdl.Int("LeaseSeconds", int64(t.claim.Lease/time.Second)),
 		wsdl.Int("TimeoutMilliseconds", run.Timeout.Milliseconds()),
-		wsdl.Int("WaitedMicroseconds", run.Waited.Microseconds()))...)
+		wsdl.Int("WaitedMicroseconds", run.Waited.Microseconds()),
+		wsdl.Bool("WasLast", run.WasLast))...)
 }
 
 func (s workerService) waitForJobs(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {

@@ -30,16 +30,38 @@ func (s workerService) finish(outcome tasks.Outcome) Handler {
 		if err != nil {
 			return nil, err
 		}
-		stored := false
+		reply := []wsdl.Value{wsdl.Bool("IsStored", false)}
 		token, err := s.tokenOf(ctx, request)
 		if err == nil && outcome == tasks.RunFailed && result.RetryDelay == 0 {
 			result.RetryDelay, err = s.retryDelay(ctx, request.Get("ID").Text())
 		}
 		if err == nil {
-			stored, err = s.store.Finish(ctx, token, request.Get("ID").Text(), result)
+			reply, err = s.endRun(ctx, token, request, result)
 		}
-		return []wsdl.Value{wsdl.Bool("IsStored", stored)}, unlessNotFound(err)
+		return reply, unlessNotFound(err)
 	}
+}
+
+// endRun also takes the next job, for a caller who asks for one.
+func (s workerService) endRun(ctx context.Context, token string, request wsdl.Value, result tasks.Result) ([]wsdl.Value, error) {
+	id, next := request.Get("ID").Text(), request.Get("Next")
+	if next.IsNil() {
+		stored, err := s.store.Finish(ctx, token, id, result)
+		return []wsdl.Value{wsdl.Bool("IsStored", stored)}, err
+	}
+	t, err := s.newTaking(next)
+	if err == nil && !t.bringsTerms() {
+		err = fmt.Errorf("%w: it needs Terms", tasks.ErrInvalid)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("in Next: %w", err)
+	}
+	stored, run, err := s.store.Relay(context.WithoutCancel(ctx), token, id, result, t.claim)
+	reply := []wsdl.Value{wsdl.Bool("IsStored", stored)}
+	if run != nil {
+		reply = append(reply, t.describe(run))
+	}
+	return reply, err
 }
 
 // tokenOf fences a caller that has no run token by the job's id and its machine's name.

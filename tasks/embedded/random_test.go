@@ -23,7 +23,7 @@ SADD set value value;SREM set value value;SISMEMBER set value
 ZADD zset score value;ZADD zset score value score value;ZADD zset XX score value;ZADD zset GT CH score value
 ZINCRBY zset 0.1 value;ZREM zset value;ZREMRANGEBYSCORE zset -inf score;ZREMRANGEBYRANK zset small small;ZCOUNT zset score score
 ZRANGEBYSCORE zset score score;ZRANGEBYSCORE zset -inf score LIMIT 0 small;ZREVRANGEBYSCORE zset +inf score;ZCOUNT zset (0 +inf
-ZREVRANGEBYSCORE zset score -inf LIMIT 0 small;ZCOUNT zset -inf (0.1
+ZREVRANGEBYSCORE zset score -inf LIMIT small small;ZRANGEBYSCORE zset -inf +inf LIMIT small small;ZCOUNT zset -inf (0.1
 LPUSH list value;LPUSH list value value value;RPUSH list value;RPUSH list value value value;LPOP list;RPOP list
 LREM list small value;LINSERT list BEFORE value value;LINSERT list AFTER value value;LTRIM list 1 -2;LTRIM list small small
 RPOPLPUSH list list;LMOVE list list end end;LINDEX list 2;LINDEX list -3;LRANGE list small small;LLEN list;LPOS list value

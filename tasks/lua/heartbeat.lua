@@ -10,10 +10,9 @@
 local id, seconds = ARGV[1], tonumber(ARGV[2])
 local server, workers = 'asynq:servers:{' .. ARGV[6] .. '}', 'asynq:workers:{' .. ARGV[6] .. '}'
 
-redis.call('DEL', workers)
 if seconds == 0 then
   redis.call('HDEL', WORKERS, id)
-  redis.call('DEL', server)
+  redis.call('DEL', server, workers)
   redis.call('ZREM', 'asynq:servers', server)
   redis.call('ZREM', 'asynq:workers', workers)
 else
@@ -27,7 +26,9 @@ else
     redis.call('ZREMRANGEBYSCORE', 'asynq:servers', '-inf', int(now_s() - 1))
     redis.call('ZREMRANGEBYSCORE', 'asynq:workers', '-inf', int(now_s() - 1))
   end
-  redis.call('SET', server, ARGV[7], 'EX', ARGV[2])
+  -- The server record counts the jobs, so it tells whether an idle daemon had any before.
+  local before = redis.call('SET', server, ARGV[7], 'EX', ARGV[2], 'GET')
+  if #ARGV > 7 or before ~= ARGV[7] then redis.call('DEL', workers) end
   redis.call('ZADD', 'asynq:servers', expiry, server)
   if #ARGV > 7 then
     for at = 8, #ARGV, 2 do redis.call('HSET', workers, ARGV[at], ARGV[at + 1]) end

@@ -83,15 +83,17 @@ local function audit_queue(queue, busy)
   end
 end
 
--- On an idle store this one question spares three.
-local in_use = redis.call('EXISTS', LEASES, SPLITS, CENSUS) > 0
+-- On an idle store this one question spares all the others.
+local queues, signs_of_use = redis.call('HKEYS', TYPES), { LEASES, SPLITS, CENSUS }
+for i = 1, math.min(#queues, MOST) do with_unfinished(signs_of_use, queues[i]) end
+local in_use = #queues > MOST or redis.call('EXISTS', unpack(signs_of_use)) > 0
 if not in_use then reported = {} end
 if in_use and reap_expired(back_at, MOST / 2) then more_to_do() end
 
 local tended = {}
-for _, queue in ipairs(redis.call('HKEYS', TYPES)) do
+for _, queue in ipairs(queues) do
   tended[queue] = true
-  local busy = has_unfinished(queue)
+  local busy = in_use and has_unfinished(queue)
   if busy then
     forward(queue, 'scheduled')
     forward(queue, 'retry')

@@ -16,25 +16,34 @@ const checkEvery = 400 * time.Millisecond
 
 // Claim is tasks.Store.Claim. The job has only the fields that a run needs.
 func (s *Store) Claim(ctx context.Context, c tasks.Claim) (*tasks.Run, tasks.Miss, error) {
-	result, err := s.call(ctx, "GetNewJobs",
+	result, err := s.call(ctx, "GetNewJobs", claimMembers(c)...)
+	jobs := result.Get("Jobs").Parts()
+	if len(jobs) == 0 {
+		return nil, tasks.Miss(result.Get("Reason").Text()), err
+	}
+	run, err := s.begin(c.Token, jobs[0])
+	return run, "", err
+}
+
+func claimMembers(c tasks.Claim) []wsdl.Value {
+	return []wsdl.Value{
 		wsdl.String("WorkerName", c.Worker), wsdl.String("JobType", c.Type), wsdl.String("RequestId", c.Token),
 		wsdl.Record("Terms",
 			wsdl.Int("Attempts", int64(c.MaxAttempts)), wsdl.Int("LeaseMilliseconds", c.Lease.Milliseconds()),
 			wsdl.Bool("StartsAtOnce", !c.Queried), wsdl.Int("MaxInFleet", int64(c.Seats.Fleet)),
 			wsdl.Int("MaxOfType", int64(c.Seats.Type)), wsdl.Int("MaxOnMachine", int64(c.Seats.Machine)),
-			wsdl.Int("Cores", int64(c.Seats.Cores)), wsdl.Int("MachineCores", int64(c.Seats.MachineCores))))
-	jobs := result.Get("Jobs").Parts()
-	if len(jobs) == 0 {
-		return nil, tasks.Miss(result.Get("Reason").Text()), err
+			wsdl.Int("Cores", int64(c.Seats.Cores)), wsdl.Int("MachineCores", int64(c.Seats.MachineCores))),
 	}
-	job := jobs[0]
+}
+
+func (s *Store) begin(token string, job wsdl.Value) (*tasks.Run, error) {
 	metadata, err := job.Exact("JobMetadata")
 	if err != nil {
-		return nil, "", fmt.Errorf("%w: %w", tasks.ErrUnavailable, err)
+		return nil, fmt.Errorf("%w: %w", tasks.ErrUnavailable, err)
 	}
-	s.watch(c.Token, true)
+	s.watch(token, true)
 	return &tasks.Run{
-		Token: c.Token,
+		Token: token,
 		Job: tasks.Job{
 			ID: job.Get("ID").Text(), Type: job.Get("JobType").Optional(), UserToken: job.Get("UserToken").Optional(),
 			Metadata: metadata, Attempts: int(job.Get("Attempts").Int()), MustAbort: job.Get("MustAbort").Bool(),
@@ -42,7 +51,8 @@ func (s *Store) Claim(ctx context.Context, c tasks.Claim) (*tasks.Run, tasks.Mis
 		},
 		Timeout: time.Duration(job.Get("TimeoutMilliseconds").Int()) * time.Millisecond,
 		Waited:  time.Duration(job.Get("WaitedMicroseconds").Int()) * time.Microsecond,
-	}, "", nil
+		WasLast: job.Get("WasLast").Bool(),
+	}, nil
 }
 
 // AwaitWork is tasks.Store.AwaitWork. If the call fails, the next claim reports why.
@@ -69,6 +79,20 @@ func progressMembers(token string, p tasks.Progress) []wsdl.Value {
 
 // Finish is tasks.Store.Finish.
 func (s *Store) Finish(ctx context.Context, token, jobID string, r tasks.Result) (stored bool, err error) {
+	result, err := s.finish(ctx, token, jobID, r)
+	return result.Get("IsStored").Bool(), err
+}
+
+// Relay is tasks.Store.Relay.
+func (s *Store) Relay(ctx context.Context, token, jobID string, r tasks.Result, c tasks.Claim) (stored bool, next *tasks.Run, err error) {
+	result, err := s.finish(ctx, token, jobID, r, wsdl.Record("Next", claimMembers(c)...))
+	if job := result.Get("NextJob"); !job.IsNil() {
+		next, err = s.begin(c.Token, job)
+	}
+	return result.Get("IsStored").Bool(), next, err
+}
+
+func (s *Store) finish(ctx context.Context, token, jobID string, r tasks.Result, more ...wsdl.Value) (wsdl.Value, error) {
 	s.watch(token, false)
 	operation, members := "", wsdl.Exact("JobMetadata", r.Metadata)
 	switch r.Outcome {
@@ -88,10 +112,9 @@ func (s *Store) Finish(ctx context.Context, token, jobID string, r tasks.Result)
 	if r.Report != "" {
 		members = append(members, wsdl.Exact("Report", &r.Report)...)
 	}
-	result, err := s.call(ctx, operation, slices.Concat(members, progressMembers(token, r.Progress), []wsdl.Value{
+	return s.call(ctx, operation, slices.Concat(members, more, progressMembers(token, r.Progress), []wsdl.Value{
 		wsdl.String("ID", jobID), wsdl.Int("CpuMilliseconds", r.CPUTime.Milliseconds()), wsdl.Int("PeakMemory", r.PeakMemory),
 	})...)
-	return result.Get("IsStored").Bool(), err
 }
 
 func (s *Store) watch(token string, watched bool) {

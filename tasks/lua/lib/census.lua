@@ -3,11 +3,14 @@
 -- Compares the sizes of Asynq's lists with the index. A surplus means plain
 -- tasks to adopt; a deficit means that another tool changed or deleted jobs.
 
-local function has_unfinished(queue)
-  return redis.call('EXISTS', queue_key(queue, 'pending'), queue_key(queue, 'active'),
-    queue_key(queue, 'scheduled'), queue_key(queue, 'retry'),
-    status_list(queue, 'New'), status_list(queue, 'Queried'), status_list(queue, 'Started')) > 0
+-- Appends the keys that exist only while a queue has unfinished tasks.
+local function with_unfinished(keys, queue)
+  for _, part in ipairs({ 'pending', 'active', 'scheduled', 'retry' }) do keys[#keys + 1] = queue_key(queue, part) end
+  for _, status in ipairs({ 'New', 'Queried', 'Started' }) do keys[#keys + 1] = status_list(queue, status) end
+  return keys
 end
+
+local function has_unfinished(queue) return redis.call('EXISTS', unpack(with_unfinished({}, queue))) > 0 end
 
 -- Returns the deficit among finished jobs, and how many the index lists.
 local function finished_deficit(queue)

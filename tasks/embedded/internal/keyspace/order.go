@@ -104,32 +104,33 @@ func firstPast(order []scored, bound string, upper bool) (place int, ok bool) {
 
 type rangeOptions struct {
 	withScores bool
-	most       int
+	skip, most int
 }
 
-// readRangeOptions knows WITHSCORES, and a LIMIT that starts at 0.
+// readRangeOptions knows WITHSCORES, and a LIMIT without negative numbers.
 func readRangeOptions(words []string) (options rangeOptions, ok bool) {
 	options.most = math.MaxInt
 	if options.withScores = len(words) > 0 && strings.EqualFold(words[0], "WITHSCORES"); options.withScores {
 		words = words[1:]
 	}
-	if len(words) == 3 && strings.EqualFold(words[0], "LIMIT") && words[1] == "0" {
-		most, err := strconv.Atoi(words[2])
-		options.most = most
-		return options, err == nil && most >= 0
+	if len(words) == 3 && strings.EqualFold(words[0], "LIMIT") {
+		skip, badSkip := strconv.Atoi(words[1])
+		most, badMost := strconv.Atoi(words[2])
+		options.skip, options.most = skip, most
+		return options, cmp.Or(badSkip, badMost) == nil && min(skip, most) >= 0
 	}
 	return options, len(words) == 0
 }
 
 func (o rangeOptions) write(c call, entries []scored, backward bool) {
-	count := min(len(entries), o.most)
+	count := min(max(len(entries)-o.skip, 0), o.most)
 	if o.withScores {
 		c.WriteLen(2 * count)
 	} else {
 		c.WriteLen(count)
 	}
 	for i := range count {
-		if backward {
+		if i += o.skip; backward {
 			i = len(entries) - 1 - i
 		}
 		c.WriteBulk(entries[i].member)
