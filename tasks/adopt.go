@@ -84,29 +84,22 @@ func (s *Store) adoptSome(ctx context.Context, plain []any, taken *adoption) err
 	return err
 }
 
-// adoptStretch adopts the plain tasks in one stretch of a queue, from its
-// "oldest" or "newest" end, and returns how many tasks the stretch had.
-func (s *Store) adoptStretch(ctx context.Context, queue, state string, skip int, end string) (seen int, plain any, taken adoption, err error) {
-	reply, err := s.run(ctx, findPlainScript, queue, state, skip, end)
-	if err != nil {
-		return 0, nil, taken, err
-	}
-	plain = item(reply, 1)
-	taken, err = s.adopt(ctx, plain)
-	return int(numberAt(reply, 0)), plain, taken, err
-}
-
 // adoptQueue goes through a queue's unfinished tasks until it has adopted as
 // many as expected. New tasks come first, since the rest were seen before.
 func (s *Store) adoptQueue(ctx context.Context, queue string, expected int) error {
 	for _, state := range []string{"pending", "scheduled", "retry", "active"} {
 		for skip := 0; expected > 0; {
-			seen, _, taken, err := s.adoptStretch(ctx, queue, state, skip, "newest")
+			stretch, err := s.run(ctx, findPlainScript, queue, state, skip)
 			if err != nil {
 				return err
 			}
+			seen := int(numberAt(stretch, 0))
 			if seen == 0 {
 				break
+			}
+			taken, err := s.adopt(ctx, item(stretch, 1))
+			if err != nil {
+				return err
 			}
 			expected -= taken.inPlace + taken.moved
 			skip += seen - taken.moved

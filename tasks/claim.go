@@ -104,7 +104,7 @@ func (s *Store) Claim(ctx context.Context, c Claim) (*Run, Miss, error) {
 		case verdict == "token in use":
 			return nil, "", fmt.Errorf("%w: another machine or job type is using the token %s", ErrInvalid, excerpt(c.Token))
 		case verdict == "plain":
-			passed, err := s.adoptOldest(ctx, Queue(c.Type), foreign)
+			passed, err := s.adoptOldest(ctx, item(reply, 1))
 			if err != nil {
 				return nil, "", err
 			}
@@ -131,8 +131,9 @@ func (c Claim) arguments(foreign int) []any {
 
 // adoptOldest adopts the plain tasks that are next in line, and returns how many
 // tasks of other types a claim must pass over.
-func (s *Store) adoptOldest(ctx context.Context, queue string, skip int) (foreign int, err error) {
-	seen, plain, taken, err := s.adoptStretch(ctx, queue, "pending", skip, "oldest")
+func (s *Store) adoptOldest(ctx context.Context, stretch any) (foreign int, err error) {
+	seen, plain := int(numberAt(stretch, 0)), item(stretch, 1)
+	taken, err := s.adopt(ctx, plain)
 	switch {
 	case err != nil || taken != adoption{} || len(list(plain)) == 0:
 		return 0, err

@@ -5,6 +5,7 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -12,7 +13,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/hibiken/asynq"
@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -81,7 +82,7 @@ type server struct {
 
 func startGateways(b *testing.B) (ours, obvious server) {
 	ours.redis, obvious.redis = testbed.StartRedis(b), testbed.StartRedis(b)
-	ours.addr, obvious.addr = testbed.StartNode(b, "gateway", onRedis(ours.redis)).Addr, testbed.FreeAddr(b)
+	ours.addr, obvious.addr = testbed.StartNode(b, "gateway", onRedis(ours.redis)+withAdminToken).Addr, testbed.FreeAddr(b)
 	launch(b, os.Args[0], "obvious-gateway", obvious.addr, obvious.redis.Addr)
 	until(b, func() bool { return testbed.Ready("http://" + obvious.addr) })
 	return ours, obvious
@@ -108,7 +109,7 @@ var loads = []struct {
 }{
 	{"64 callers", metadata, connections, 250},
 	{"1 caller", metadata, 1, 2000},
-	{"1 MiB", strings.Repeat(metadata, 1<<20/len(metadata)), 4, 8},
+	{"1 MiB", largeMetadata, 4, 8},
 }
 
 func BenchmarkAddJob(b *testing.B) {
@@ -130,6 +131,19 @@ func BenchmarkGetJobInformation(b *testing.B) {
 			compare(b, "calls/s",
 				contender{"jobgate", ours.rate(b, ours.onNewJob(b, "GetJobInformation", load.metadata), load.callers, load.each)},
 				contender{"obvious", obvious.rate(b, obvious.onNewJob(b, "GetJobInformation", load.metadata), load.callers, load.each)})
+		})
+	}
+}
+
+func BenchmarkAddThroughJSON(b *testing.B) {
+	for _, load := range loads {
+		b.Run(load.name, func(b *testing.B) {
+			ours, obvious := startGateways(b)
+			job, err := json.Marshal(tasks.NewJob{Type: new("Ocr"), UserToken: new("scans"), Metadata: &load.metadata})
+			require.NoError(b, err)
+			compare(b, "calls/s",
+				contender{"jobgate", ours.rate(b, adminCall("POST /api/v1/jobs", string(job)), load.callers, load.each)},
+				contender{"obvious", obvious.rate(b, soapCall(b, "AddJob", newJob(load.metadata)), load.callers, load.each)})
 		})
 	}
 }

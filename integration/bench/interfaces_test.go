@@ -17,7 +17,10 @@ import (
 	"github.com/jobgate/jobgate/wsdl"
 )
 
-const adminToken = "a-token-for-benchmarks"
+const (
+	adminToken     = "a-token-for-benchmarks"
+	withAdminToken = "gateway: {admin_token: " + adminToken + "}\n"
+)
 
 func adminCall(call, body string) []byte {
 	return fmt.Appendf(nil, "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", call, adminToken, len(body), body)
@@ -42,12 +45,7 @@ func BenchmarkHistory(b *testing.B) {
 				{"dashboard", adminCall("GET /", "")},
 			} {
 				b.Run(read.name, func(b *testing.B) {
-					on := func(node *testbed.Node) func() float64 {
-						return func() float64 {
-							return medianTime(5, timed(func() { require.NoError(b, send(node.Addr, read.call, 1, io.Discard)) }))
-						}
-					}
-					compare(b, "µs", contender{"50000", on(long)}, contender{"500", on(short)})
+					compare(b, "µs", contender{"50000", timing(b, long, read.call)}, contender{"500", timing(b, short, read.call)})
 				})
 			}
 			for _, operation := range []string{"AbortJob", "ResetJob", "DeleteJob"} {
@@ -56,6 +54,22 @@ func BenchmarkHistory(b *testing.B) {
 				})
 			}
 		})
+	}
+}
+
+// BenchmarkPageOfLargeJobs lists 50 jobs of 1 MiB, against 50 ordinary ones.
+func BenchmarkPageOfLargeJobs(b *testing.B) {
+	listing := func(metadata string) func() float64 {
+		node := testbed.StartNode(b, "gateway", onRedis(testbed.StartRedis(b))+withAdminToken)
+		require.NoError(b, send(node.Addr, soapCall(b, "AddJob", newJob(metadata)), 50, io.Discard))
+		return timing(b, node, adminCall("GET /api/v1/jobs", ""))
+	}
+	compare(b, "µs", contender{"large", listing(largeMetadata)}, contender{"ordinary", listing(metadata)})
+}
+
+func timing(b *testing.B, node *testbed.Node, call []byte) func() float64 {
+	return func() float64 {
+		return medianTime(5, timed(func() { require.NoError(b, send(node.Addr, call, 1, io.Discard)) }))
 	}
 }
 
@@ -71,7 +85,7 @@ func changing(b *testing.B, node *testbed.Node, operation string) func() float64
 
 func startWithHistory(b *testing.B, store string, jobs int) *testbed.Node {
 	const batch = 500
-	config := "gateway: {admin_token: " + adminToken + "}\n"
+	config := withAdminToken
 	if store == "redis" {
 		config += onRedis(testbed.StartRedis(b))
 	}

@@ -96,6 +96,8 @@ var metadata = func() string {
 	return before + strings.Repeat("a", 300-len(before)-len(after)) + after
 }()
 
+var largeMetadata = strings.Repeat(metadata, 1<<20/len(metadata))
+
 func openStore(b *testing.B, url string) *tasks.Store {
 	store, err := tasks.Open(b.Context(), url, tasks.DefaultLimits)
 	require.NoError(b, err)

@@ -6,28 +6,26 @@
 
 local list = token_list(ARGV[1])
 
--- Reads about count entries, as { id, added }. Equal times stay on one page, so a time alone resumes it.
-local function read_page(count)
-  local raw = redis.call('ZRANGEBYSCORE', list, ARGV[2], '+inf', 'WITHSCORES', 'LIMIT', '0', tostring(count))
-  local page, full = {}, #raw == 2 * count
-  for i = 1, #raw, 2 do
-    if not (full and raw[i + 1] == raw[#raw]) then page[#page + 1] = { raw[i], tonumber(raw[i + 1]) } end
+local PAGE = 1000
+
+local ids, last = redis.call('ZRANGEBYSCORE', list, ARGV[2], '+inf', 'LIMIT', '0', int(PAGE)), nil
+if #ids == 0 then return { '', {} } end
+if #ids == PAGE then
+  -- Equal times stay on one page, so a time alone resumes it.
+  last = int(tonumber(redis.call('ZSCORE', list, ids[PAGE])))
+  local past_the_page = false
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', list, last, last)) do
+    if past_the_page then ids[#ids + 1] = id end
+    past_the_page = past_the_page or id == ids[PAGE]
   end
-  if full then
-    for _, id in ipairs(redis.call('ZRANGEBYSCORE', list, raw[#raw], raw[#raw])) do
-      page[#page + 1] = { id, tonumber(raw[#raw]) }
-    end
-  end
-  return page, full
 end
 
-local page, full = read_page(1000)
-if #page == 0 then return { '', {} } end
-
-local ids, keys = {}, {}
-for i, listed in ipairs(page) do ids[i] = listed[1] end
-local entries = redis.call('HMGET', IDS, unpack(ids))
-for i, id in ipairs(ids) do keys[i] = task_key(entry_queue(entries[i] or ''), id) end
+local entries, keys, prefixes = redis.call('HMGET', IDS, unpack(ids)), {}, {}
+for i = 1, #ids do
+  local entry = entries[i] or ''
+  prefixes[entry] = prefixes[entry] or task_key(entry_queue(entry), '')
+  keys[i] = prefixes[entry] .. ids[i]
+end
 
 -- The Inspector deletes tasks without telling the index.
 if redis.call('EXISTS', unpack(keys)) < #keys then
@@ -43,4 +41,4 @@ if redis.call('EXISTS', unpack(keys)) < #keys then
   end
   ids = present
 end
-return { full and '(' .. int(page[#page][2]) or '', ids }
+return { last and '(' .. last or '', ids }

@@ -1,26 +1,6 @@
---include lookup
+--include plain
 
--- Looks through a stretch of a queue for tasks that are not adopted yet.
--- Returns how many tasks it looked at, and describes the plain ones.
--- ARGV: queue, state, tasks to pass over, 'oldest' or 'newest' for the end to start from
+-- Finds the newest tasks that are not adopted yet.
+-- ARGV: queue, state, tasks to pass over
 
-local STRETCH, MOST_BYTES = 200, 8 * 1024 * 1024
-
-local queue, state, skip = ARGV[1], ARGV[2], tonumber(ARGV[3])
-local command = (state == 'pending' or state == 'active') and 'LRANGE' or 'ZRANGE'
-local from_right = ARGV[4] == 'oldest'
-local first = from_right and -skip - STRETCH or skip
-local ids = redis.call(command, queue_key(queue, state), int(first), int(first + STRETCH - 1))
-
-local plain, bytes = {}, 0
-for seen = 1, #ids do
-  local id = ids[from_right and #ids + 1 - seen or seen]
-  local key = task_key(queue, id)
-  local msg = redis.call('HEXISTS', key, 'added') == 0 and redis.call('HGET', key, 'msg')
-  if msg then
-    plain[#plain + 1] = describe_plain({ queue = queue, id = id }, msg)
-    bytes = bytes + #msg
-    if bytes > MOST_BYTES then return { seen, plain } end
-  end
-end
-return { #ids, plain }
+return find_plain(ARGV[1], ARGV[2], tonumber(ARGV[3]), 'newest')

@@ -8,7 +8,7 @@ local MOST_BYTES = 4 * 1024 * 1024
 
 --seldom
 local function cut(msg, length)
-  return edited(msg, { [MSG.payload] = string.sub(text_field(msg, MSG.payload), 1, length) })
+  return edited(msg, { [MSG.payload] = text_field(msg, MSG.payload, length) })
 end
 
 local preview, replies, bytes = tonumber(ARGV[1]), {}, 0

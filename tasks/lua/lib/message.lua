@@ -47,16 +47,17 @@ local function number_field(bytes, wanted)
   return found
 end
 
-local function text_fields(bytes, wanted)
+-- Longest, if given, cuts each text. Lua hashes every byte of a string that it makes.
+local function text_fields(bytes, wanted, longest)
   local found, at, number, start = {}, 1, nil, nil
   while at <= #bytes do
     at, number, start = read_field(bytes, at)
-    if number == wanted then found[#found + 1] = string.sub(bytes, start, at - 1) end
+    if number == wanted then found[#found + 1] = string.sub(bytes, start, math.min(at, start + (longest or at)) - 1) end
   end
   return found
 end
 
-local function text_field(bytes, wanted) return text_fields(bytes, wanted)[1] or '' end
+local function text_field(bytes, wanted, longest) return text_fields(bytes, wanted, longest)[1] or '' end
 
 local function user_token(msg)
   for _, header in ipairs(text_fields(msg, MSG.header)) do
