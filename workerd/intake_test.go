@@ -53,6 +53,25 @@ func TestFolderWithoutArchiveDeletesAndAResetSaysSo(t *testing.T) {
 	in.Contains(*job.Error, "neither among the folder's claims nor in its error folder")
 }
 
+func TestFolderThatOthersArchiveIsLeftAloneByAMachineThatWouldDelete(t *testing.T) {
+	in := newInbox(t)
+	archiving := in.start(in.polled)
+	in.drop("a.pdf", "first")
+	in.holds(in.folder.Archive, files{"a.pdf": "first"})
+	archiving.stop()
+
+	in.folder.Archive = ""
+	in.start(in.polled)
+	path := in.drop("b.pdf", "second")
+	in.always("the file stays", 10*in.folder.Poll, func() bool { return filesIn(in.folder.Path)["b.pdf"] == "second" })
+
+	signs, _ := filepath.Glob(filepath.Join(in.folder.Path, ".jobgate", "*-is-archived"))
+	in.Len(signs, 1)
+	in.NoError(os.Remove(signs[0]))
+	in.ends(in.jobOf(filepath.Base(path)), tasks.Completed)
+	in.holds(in.folder.Path, files{})
+}
+
 func TestFolderNeverOverwritesWhenANameIsReused(t *testing.T) {
 	in := newInbox(t)
 	in.folder.Subfolders = true

@@ -105,6 +105,12 @@ func (s *Set) Run(ctx context.Context, awaitRuns func()) {
 // reach opens the share, and notes its name for the runs that look for it.
 func (f *folder) reach() (*share, error) {
 	share, err := openShare(f.Folder)
+	if err == nil {
+		known := f.name.Load()
+		if err = share.agreeOnArchive(known == nil || *known != share.inStore.Name()); err != nil {
+			share.close()
+		}
+	}
 	if err != nil {
 		f.name.CompareAndSwap(nil, new(""))
 		return nil, err

@@ -21,6 +21,8 @@ const (
 	// ownDir is in the polled folder. It holds idFile, and each claimed file as TYPE/JOB/PATH.
 	ownDir = ".jobgate"
 	idFile = ownDir + "/id"
+	// archivedSign ends the name of an empty folder beside TYPE, if some machine has an archive for the type.
+	archivedSign = "-is-archived"
 	// movingDir is in the archive and the error folder. It holds copies from other
 	// file systems until they are whole, and tells every scan to keep out.
 	movingDir = ".jobgate-moving"
@@ -91,6 +93,22 @@ func (s *share) close() {
 		outlet.Close()
 	}
 	s.root.Close()
+}
+
+// agreeOnArchive keeps a machine without an archive from deleting what the others would keep.
+func (s *share) agreeOnArchive(isFirstVisit bool) error {
+	sign := spot{s.root, s.claims + archivedSign}
+	if s.settings.Archive != "" {
+		if isFirstVisit {
+			return sign.makeDir()
+		}
+		return nil
+	}
+	if _, err := s.root.Lstat(sign.name); err != nil {
+		return unlessAbsent(err)
+	}
+	return fmt.Errorf("this folder's files have been archived so far, and this machine would delete them: "+
+		"give it the same archive or, to stop archiving, take that from every machine and remove %s", sign)
 }
 
 // outletPaths are the error folder, and the archive if there is one.
