@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/xml"
+	"io"
 	"log"
 	"net/http"
 	"os/exec"
@@ -82,12 +83,27 @@ func serveObviousGateway(listen, redisAddr string) {
 	})))
 }
 
-// runStockWorker is asynq.Server with os/exec, which keeps each job's output as jobgate does.
+// serveNothing is net/http alone, which no gateway on it can pass.
+func serveNothing(listen string) {
+	log.Fatal(http.ListenAndServe(listen, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.WriteString(w, metadata)
+	})))
+}
+
+// runStockWorker is asynq.Server with os/exec, which keeps as much of each job's output as jobgate does.
 func runStockWorker(redisAddr string, command []string) {
 	server := asynq.NewServer(asynq.RedisClientOpt{Addr: redisAddr}, asynq.Config{Concurrency: atOnce, Queues: map[string]int{"ocr": 1}})
 	log.Fatal(server.Run(asynq.HandlerFunc(func(ctx context.Context, task *asynq.Task) error {
 		job := exec.CommandContext(ctx, command[0], command[1:]...)
-		job.Stdin, job.Stdout, job.Stderr = bytes.NewReader(task.Payload()), new(bytes.Buffer), new(bytes.Buffer)
+		job.Stdin, job.Stdout, job.Stderr = bytes.NewReader(task.Payload()), new(firstOutput), new(firstOutput)
 		return job.Run()
 	})))
+}
+
+type firstOutput []byte
+
+func (kept *firstOutput) Write(output []byte) (int, error) {
+	*kept = append(*kept, output[:min(len(output), 256<<10-len(*kept))]...)
+	return len(output), nil
 }

@@ -55,7 +55,7 @@ func BenchmarkDrain(b *testing.B) {
 	program := testbed.Program(b, "true")
 	run := func(name string, fill filler, start func(*testing.B) *tasks.Store) {
 		b.Run(name, func(b *testing.B) {
-			stock, _ := startStockWorker(b, program)
+			stock, _ := startStockWorker(b, testbed.StartRedis(b), program)
 			compare(b, "jobs/s", contender{"jobgate", draining(b, start(b), fill, drained)},
 				contender{"asynq", draining(b, stock, enqueue, drained)}, contender{"spawn", spawning(b, program)})
 		})
@@ -76,27 +76,32 @@ func BenchmarkDrain(b *testing.B) {
 		node.Start()
 		return openStore(b, redis.URL)
 	})
-	run("embedded", add, func(b *testing.B) *tasks.Store {
-		url, err := embedded.FindURL(filepath.Join(testbed.StartNode(b, "serve", daemonConfig("", false, program)).Dir, "data"))
-		require.NoError(b, err)
-		return openStore(b, url)
-	})
+}
+
+// BenchmarkDrainOfTheEmbeddedStore has a baseline that also puts each change on disk before it answers.
+func BenchmarkDrainOfTheEmbeddedStore(b *testing.B) {
+	const jobs = 500
+	program := testbed.Program(b, "true")
+	url, err := embedded.FindURL(filepath.Join(testbed.StartNode(b, "serve", daemonConfig("", false, program)).Dir, "data"))
+	require.NoError(b, err)
+	stock, _ := startStockWorker(b, testbed.StartRedis(b, "--appendonly", "yes", "--appendfsync", "always"), program)
+	compare(b, "jobs/s", contender{"jobgate", draining(b, openStore(b, url), add, jobs)}, contender{"asynq", draining(b, stock, enqueue, jobs)})
 }
 
 // BenchmarkDrainOfChattyJobs runs a program that writes 16 MiB.
 func BenchmarkDrainOfChattyJobs(b *testing.B) {
-	const jobs = 100
+	const jobs = 200
 	command := []string{"head", "-c", "16M", "/dev/zero"}
 	ours, _ := startDaemon(b, false, false, command...)
-	stock, _ := startStockWorker(b, command...)
+	stock, _ := startStockWorker(b, testbed.StartRedis(b), command...)
 	compare(b, "jobs/s", contender{"jobgate", draining(b, ours, add, jobs)}, contender{"asynq", draining(b, stock, enqueue, jobs)})
 }
 
 // BenchmarkDrainOfLargeJobs runs a program that reads 1 MiB of metadata.
 func BenchmarkDrainOfLargeJobs(b *testing.B) {
-	const jobs = 100
+	const jobs = 200
 	ours, _ := startDaemon(b, false, false, "wc", "-c")
-	stock, _ := startStockWorker(b, "wc", "-c")
+	stock, _ := startStockWorker(b, testbed.StartRedis(b), "wc", "-c")
 	compare(b, "jobs/s", contender{"jobgate", draining(b, ours, adding(largeMetadata), jobs)},
 		contender{"asynq", draining(b, stock, enqueuing(largeMetadata), jobs)})
 }

@@ -135,6 +135,19 @@ func BenchmarkGetJobInformation(b *testing.B) {
 	}
 }
 
+// BenchmarkBareServer shows how much room net/http and the callers leave.
+func BenchmarkBareServer(b *testing.B) {
+	_, obvious := startGateways(b)
+	bare := server{addr: testbed.FreeAddr(b)}
+	launch(b, os.Args[0], "bare-server", bare.addr)
+	until(b, func() bool { return testbed.Ready("http://" + bare.addr) })
+	call, load := soapCall(b, "AddJob", newJob(metadata)), loads[0]
+	compare(b, "calls/s",
+		contender{"bare", bare.rate(b, call, load.callers, load.each)},
+		contender{"obvious", obvious.rate(b, call, load.callers, load.each)})
+}
+
+// BenchmarkAddThroughJSON has the same baseline as AddJob, which speaks SOAP.
 func BenchmarkAddThroughJSON(b *testing.B) {
 	for _, load := range loads {
 		b.Run(load.name, func(b *testing.B) {

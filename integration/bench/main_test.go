@@ -27,6 +27,8 @@ func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "obvious-gateway":
 		serveObviousGateway(os.Args[2], os.Args[3])
+	case "bare-server":
+		serveNothing(os.Args[2])
 	case "stock-worker":
 		runStockWorker(os.Args[2], os.Args[3:])
 	default:

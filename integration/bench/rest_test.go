@@ -24,7 +24,7 @@ func redisFigure(b *testing.B, store *tasks.Store, section, name string) float64
 func BenchmarkIdleWorker(b *testing.B) {
 	const seconds = 30
 	ours, daemon := startDaemon(b, false, false, "true")
-	stock, stockPID := startStockWorker(b, "true")
+	stock, stockPID := startStockWorker(b, testbed.StartRedis(b), "true")
 	commands := func(store *tasks.Store) float64 { return redisFigure(b, store, "Stats", "total_commands_processed") }
 	time.Sleep(3 * time.Second)
 	oursBefore, stockBefore := commands(ours), commands(stock)

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,8 +32,7 @@ func startDaemon(b *testing.B, overSOAP, prestart bool, command ...string) (*tas
 	return openStore(b, redis.URL), testbed.StartNode(b, "workerd", onRedis(redis)+daemonConfig(gatewayURL, prestart, command...))
 }
 
-func startStockWorker(b *testing.B, command ...string) (store *tasks.Store, pid int) {
-	redis := testbed.StartRedis(b)
+func startStockWorker(b *testing.B, redis *testbed.Redis, command ...string) (store *tasks.Store, pid int) {
 	return openStore(b, redis.URL), launch(b, os.Args[0], append([]string{"stock-worker", redis.Addr}, command...)...).Process.Pid
 }
 
@@ -47,9 +47,12 @@ func adding(metadata string) filler {
 }
 
 func enqueuing(metadata string) filler {
+	// A new client's first call costs an extra round trip.
+	clients := map[*tasks.Store]*asynq.Client{}
 	return func(b *testing.B, store *tasks.Store, count int) {
-		for client := asynq.NewClientFromRedisClient(store.Redis()); count > 0; count-- {
-			_, err := client.Enqueue(newTask("Ocr", "scans", metadata))
+		clients[store] = cmp.Or(clients[store], asynq.NewClientFromRedisClient(store.Redis()))
+		for range count {
+			_, err := clients[store].Enqueue(newTask("Ocr", "scans", metadata))
 			require.NoError(b, err)
 		}
 	}
