@@ -47,7 +47,8 @@ type Run struct {
 	Timeout time.Duration
 	// Waited is how long the job had been ready to run.
 	Waited time.Duration
-	// WasLast says that no job waited behind this one, so another claim can follow AwaitWork.
+	// WasLast says that no job waited behind this one, so call AwaitWork before the next
+	// claim. It is false when a claim is repeated.
 	WasLast bool
 }
 
@@ -129,7 +130,7 @@ func (c Claim) arguments(foreign int) []any {
 	}
 }
 
-// adoptOldest adopts the plain tasks that are next in line, and returns how many
+// adoptOldest adopts the plain tasks that find_plain saw next in line, and returns how many
 // tasks of other types a claim must pass over.
 func (s *Store) adoptOldest(ctx context.Context, stretch any) (foreign int, err error) {
 	seen, plain := int(numberAt(stretch, 0)), item(stretch, 1)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/tasks/lua"
 )
 
 // TickOnce does one round of upkeep, from a caller that will not be back for long.
@@ -14,6 +16,6 @@ func TickOnce(ctx context.Context, s *Store) error {
 
 // DateInLua returns the day that the scripts' counters use at a given time.
 func DateInLua(ctx context.Context, s *Store, at time.Time) (string, error) {
-	source := strings.Replace(withIncludes("lua/lib/counters.lua", map[string]bool{}), "redis.call('TIME')", "{ ARGV[1], 0 }", 1)
-	return s.redis.Eval(ctx, source+"return today()", nil, at.Unix()).Text()
+	source := strings.Replace(lua.Link("--include counters\nreturn today()"), "redis.call('TIME')", "{ ARGV[1], 0 }", 1)
+	return s.redis.Eval(ctx, source, nil, at.Unix()).Text()
 }

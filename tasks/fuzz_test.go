@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/tasks/lua"
 )
 
 func FuzzGUIDs(f *testing.F) {
@@ -60,12 +61,12 @@ func laterFields(bytes []byte) (fields []byte) {
 func FuzzLuaEditsMessagesAsGoReadsThem(f *testing.F) {
 	client := redis.NewClient(&redis.Options{Addr: testbed.StartRedis(f).Addr, ReadTimeout: testbed.Patience})
 	f.Cleanup(func() { client.Close() })
-	edit := redis.NewScript(withIncludes("lua/lib/message.lua", map[string]bool{}) + `
+	edit := redis.NewScript(lua.Link(`--include message
 		-- A damaged message may give anything, but must not hang Redis.
 		pcall(edited, ARGV[4], {})
 		pcall(user_token, ARGV[4])
 		local msg = edited(ARGV[1], { [MSG.payload] = ARGV[2], [MSG.retry] = false, [MSG.retention] = tonumber(ARGV[3]) })
-		return { msg, text_field(msg, MSG.type), text_field(msg, MSG.payload), number_field(msg, MSG.retention), user_token(msg) }`)
+		return { msg, text_field(msg, MSG.type), text_field(msg, MSG.payload), number_field(msg, MSG.retention), user_token(msg) }`))
 
 	fixed := protowire.AppendFixed32(protowire.AppendTag(nil, 17, protowire.Fixed32Type), 0x80808080)
 	fixed = protowire.AppendFixed64(protowire.AppendTag(fixed, 18, protowire.Fixed64Type), 1<<63)

@@ -49,24 +49,28 @@ func TestALateCopyOfARelayTakesNothing(t *testing.T) {
 	conform(t, func(f *fixture) {
 		var series tasks.TokenSeries
 		claim := claimOf("Ocr")
-		relay := func(run *tasks.Run) *tasks.Run {
-			_, next, err := f.store.Relay(f.ctx, run.Token, run.Job.ID, completed, claim)
+		relay := func(run *tasks.Run) tasks.Relayed {
+			relayed, err := f.store.Relay(f.ctx, run.Token, run.Job.ID, completed, claim)
 			f.NoError(err)
-			return next
+			return relayed
 		}
 		f.add("Ocr")
 		run := f.claim("Ocr")
 		claim.Token = series.Next()
-		f.Nil(relay(run))
+		f.Equal(tasks.Relayed{Stored: true}, relay(run))
 		second, third := f.add("Ocr"), f.add("Ocr")
-		f.Nil(relay(run), "after its repeat found no job")
+		f.Nil(relay(run).Next, "after its repeat found no job")
 
 		run = f.claim("Ocr")
 		f.Equal(second, run.Job.ID)
 		claim.Token = series.Next()
-		f.Equal(third, relay(run).Job.ID)
+		f.Equal(third, relay(run).Next.Job.ID)
 		f.reset(third, tasks.Changes{})
-		f.Nil(relay(run))
-		f.Equal(third, f.claim("Ocr").Job.ID, "the run that nobody heard of holds it no longer")
+		f.Equal(tasks.Relayed{Stored: true, TokenSpent: true}, relay(run))
+		next, _, err := f.store.Claim(f.ctx, claimOf("Ocr"))
+		f.NoError(err)
+		f.Nil(next, "its worker may have heard of the run, so only that one can end it")
+		f.finish(&tasks.Run{Token: claim.Token}, tasks.Result{Outcome: tasks.RunReturned})
+		f.Equal(third, f.claim("Ocr").Job.ID)
 	})
 }

@@ -135,18 +135,25 @@ func (s *Store) Finish(ctx context.Context, token, jobID string, r Result) (stor
 	return numberAt(reply, 0) == 1, err
 }
 
+// Relayed is what Finish and Claim would have returned.
+type Relayed struct {
+	Stored bool
+	Next   *Run
+	// TokenSpent says that an earlier copy of the call may have taken a job, which has been
+	// reset or deleted since. Finish the claim's token then, as after any call without an answer.
+	TokenSpent bool
+}
+
 // Relay is Finish and then Claim, in one round trip. Without a next run, only Claim
 // can say why there is none.
-func (s *Store) Relay(ctx context.Context, token, jobID string, r Result, c Claim) (stored bool, next *Run, err error) {
+func (s *Store) Relay(ctx context.Context, token, jobID string, r Result, c Claim) (Relayed, error) {
 	reply, err := s.finish(ctx, token, jobID, r, c.arguments(0))
-	switch claimed := item(reply, 1); textAt(claimed, 0) {
-	case "ok":
-		next, err = s.startRun(ctx, c.Token, claimed)
-	case string(TokenSpent):
-		// An earlier copy of this call may have taken a job that has been reset or deleted since.
-		_, err = s.Finish(ctx, c.Token, "", Result{Outcome: RunReturned})
+	claimed := item(reply, 1)
+	relayed := Relayed{Stored: numberAt(reply, 0) == 1, TokenSpent: Miss(textAt(claimed, 0)) == TokenSpent}
+	if textAt(claimed, 0) == "ok" {
+		relayed.Next, err = s.startRun(ctx, c.Token, claimed)
 	}
-	return numberAt(reply, 0) == 1, next, err
+	return relayed, err
 }
 
 func (s *Store) finish(ctx context.Context, token, jobID string, r Result, claim []any) (reply any, err error) {

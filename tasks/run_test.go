@@ -279,15 +279,14 @@ func TestARelayEndsOneRunAndStartsTheNextInItsSeatOnce(t *testing.T) {
 		run, claim := f.claim("Ocr"), claimOf("Ocr")
 		claim.Seats.Type = 1
 		for range 2 {
-			stored, next, err := f.store.Relay(f.ctx, run.Token, ids[0], completed, claim)
+			relayed, err := f.store.Relay(f.ctx, run.Token, ids[0], completed, claim)
 			f.NoError(err)
-			f.True(stored)
-			f.Equal([]any{ids[1], 1}, []any{next.Job.ID, next.Job.Attempts})
+			f.True(relayed.Stored)
+			f.Equal([]any{ids[1], 1}, []any{relayed.Next.Job.ID, relayed.Next.Job.Attempts})
 		}
-		stored, next, err := f.store.Relay(f.ctx, claim.Token, ids[1], completed, claimOf("Ocr"))
+		relayed, err := f.store.Relay(f.ctx, claim.Token, ids[1], completed, claimOf("Ocr"))
 		f.NoError(err)
-		f.True(stored)
-		f.Nil(next)
+		f.Equal(tasks.Relayed{Stored: true}, relayed)
 	})
 }
 

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/jobgate/jobgate/tasks/lua"
 )
 
 // A script counts as a change, which waits for replicas and may run in a full Redis,
@@ -39,7 +41,7 @@ type script struct {
 func newScript(name string) script {
 	behind := func(prelude string) func() *redis.Script {
 		return sync.OnceValue(func() *redis.Script {
-			return redis.NewScript(prelude + link(name))
+			return redis.NewScript(prelude + lua.Script(name))
 		})
 	}
 	return script{

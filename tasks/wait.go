@@ -39,8 +39,8 @@ func (s *Store) AwaitWork(ctx context.Context, jobType string) {
 	peek := func(ctx context.Context, client *redis.Client) error {
 		return client.BLMove(ctx, pending, pending, "RIGHT", "RIGHT", blockFor).Err()
 	}
-	for s.waits.await(ctx, pending, peek) {
-		continue
+	for timedOut := true; timedOut; {
+		timedOut = s.waits.await(ctx, pending, peek)
 	}
 }
 

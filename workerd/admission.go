@@ -38,23 +38,26 @@ func (l *lane) admit(a assignment, running int) (*cpugate.Ticket, tasks.Hold) {
 	return nil, tasks.HoldCPU
 }
 
-// relayable reports whether the lane waits only for the seats of a run that ends, and
-// no other lane competes for them. The run then claims the next job as it finishes.
+// relayable reports whether the lane waits only for the slot or the cores of a run that
+// ends, and nothing else competes for them. The run then claims the next job as it finishes.
 func (l *lane) relayable() (assignment, bool) {
 	d := l.daemon
 	l.mu.Lock()
 	a, running, hold := l.assignment, l.running, l.hold
 	l.mu.Unlock()
-	if hold != tasks.HoldSlots && !isForSharedSeats(hold) || a.UseCPUThreshold || d.isStopping() ||
-		slices.ContainsFunc(d.allLanes(), func(other *lane) bool { return other != l && isForSharedSeats(other.currentHold()) }) {
+	// Under max_jobs, another daemon of this machine may be waiting for the seat.
+	isContested := a.UseCPUThreshold || d.config.Workerd.MaxJobs > 0 || slices.ContainsFunc(d.allLanes(), l.hasRivalIn)
+	if hold != tasks.HoldSlots && hold != tasks.HoldCores || isContested || d.isStopping() {
 		return a, false
 	}
 	_, hold = l.admit(a, running-1)
 	return a, hold == "" && l.health.problem() == ""
 }
 
-func isForSharedSeats(hold tasks.Hold) bool {
-	return hold == tasks.HoldMachine || hold == tasks.HoldCores
+func (l *lane) hasRivalIn(other *lane) bool {
+	other.mu.Lock()
+	defer other.mu.Unlock()
+	return other != l && (other.hold == tasks.HoldMachine || other.hold == tasks.HoldCores)
 }
 
 func (d *Daemon) claim(token string, a assignment) tasks.Claim {

@@ -142,6 +142,7 @@ func TestABacklogDoesNotKeepTheMachinesSeatsFromAnotherType(t *testing.T) {
 	f.untilMarked("video", 1)
 	f.Equal(tasks.Completed, f.get(first).Status)
 	f.Equal(tasks.New, f.get(backlog[len(backlog)-1]).Status)
+	d.stop()
 }
 
 func TestPausedMachineFinishesItsJobsWhileAnotherTakesTheRest(t *testing.T) {

@@ -25,7 +25,7 @@ type Store interface {
 	AwaitWork(ctx context.Context, jobType string)
 	Renew(ctx context.Context, token string, progress tasks.Progress) (tasks.Order, error)
 	Finish(ctx context.Context, token, jobID string, result tasks.Result) (stored bool, err error)
-	Relay(ctx context.Context, token, jobID string, result tasks.Result, next tasks.Claim) (stored bool, run *tasks.Run, err error)
+	Relay(ctx context.Context, token, jobID string, result tasks.Result, next tasks.Claim) (tasks.Relayed, error)
 	Listen(context.Context, tasks.Listener)
 	Heartbeat(ctx context.Context, state tasks.Worker, lasts time.Duration, settingsVersion string) (tasks.Orders, error)
 	NameTypes(ctx context.Context, jobTypes []string) error

@@ -17,23 +17,34 @@ func (r *run) finish(result tasks.Result) (stored bool, err error) {
 	}
 	next := d.newRun(r.lane)
 	next.assignment = a
-	var claimed *tasks.Run
+	var relayed tasks.Relayed
 	failures, err := r.untilStored(func(ctx context.Context) (err error) {
-		stored, claimed, err = d.store.Relay(ctx, r.token, r.Job.ID, result, d.claim(next.token, a))
+		relayed, err = d.store.Relay(ctx, r.token, r.Job.ID, result, d.claim(next.token, a))
 		return err
 	})
-	if claimed != nil {
-		next.take(claimed)
+	switch {
+	case relayed.Next != nil:
+		next.take(relayed.Next)
 		d.newState.raise()
 		// A pause or a stop may have come during an outage.
 		if _, relayable = r.lane.relayable(); relayable || failures == 0 {
 			r.successor = next
-			return stored, err
+			return relayed.Stored, err
 		}
 		_, _ = next.finishAlone(tasks.Result{Outcome: tasks.RunReturned})
+	case relayed.TokenSpent, failures > 0 && !errors.Is(err, tasks.ErrUnavailable):
+		ctx, cancel := context.WithTimeout(context.Background(), d.config.Workerd.Lease)
+		defer cancel()
+		next.insist(ctx, func(ctx context.Context) bool { return next.giveBack(ctx) == nil })
 	}
 	d.dropRun(next)
-	return stored, err
+	return relayed.Stored, err
+}
+
+// giveBack returns the job that a claim without an answer may have taken.
+func (r *run) giveBack(ctx context.Context) error {
+	_, err := r.daemon.store.Finish(ctx, r.token, "", tasks.Result{Outcome: tasks.RunReturned})
+	return err
 }
 
 func (r *run) finishAlone(result tasks.Result) (stored bool, err error) {

@@ -47,6 +47,8 @@ type fixture struct {
 	dir   string
 	url   string
 	store *tasks.Store
+	// between, if set, stands between the daemons and their store.
+	between func(workerd.Store) workerd.Store
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -120,7 +122,11 @@ func (f *fixture) start(changes ...func(plan)) daemon {
 	}
 
 	store, log := f.open(config.Redis.URL), slog.New(slog.NewTextHandler(f.t.Output(), nil))
-	d := workerd.New(config, f.transport(config, store), log)
+	way := f.transport(config, store)
+	if f.between != nil {
+		way = f.between(way)
+	}
+	d := workerd.New(config, way, log)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(f.t, d.Run(ctx)) })

@@ -74,15 +74,16 @@ func (l *lane) play(round context.Context, a assignment, running int) {
 		}
 		return
 	}
+	drained := l.drained
+	l.drained = false
 	ticket, hold := l.admit(a, running)
 	if hold != "" {
 		l.setHold(hold)
 		l.waitOut(round, hold)
 		return
 	}
-	if l.drained {
+	if drained {
 		// A claim would only compete with the job that is starting.
-		l.drained = false
 		ticket.Unused()
 		l.setHold("")
 		l.awaitWork(round, a.Name, tasks.QueueEmpty)
@@ -151,7 +152,7 @@ func (l *lane) pauseAfter(round context.Context, err error) {
 	sleep(round, backOff(50*time.Millisecond, time.Second, l.errors))
 }
 
-// release gives back the job that an unanswered claim may have taken. The token is not
+// release gives up the token of an unanswered claim. That is not
 // used again, since a copy of this call could arrive late and end that run.
 func (l *lane) release() error {
 	if !l.uncertain && !l.abandoned {
@@ -159,7 +160,7 @@ func (l *lane) release() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), l.daemon.callPatience(0))
 	defer cancel()
-	_, err := l.daemon.store.Finish(ctx, l.next.token, "", tasks.Result{Outcome: tasks.RunReturned})
+	err := l.next.giveBack(ctx)
 	if err == nil {
 		l.daemon.dropRun(l.next)
 		l.next, l.uncertain, l.abandoned = l.daemon.newRun(l), false, false
@@ -218,12 +219,6 @@ func (l *lane) setHold(hold tasks.Hold) (was tasks.Hold) {
 	}
 	was, l.hold, l.deciding = l.hold, hold, false
 	return was
-}
-
-func (l *lane) currentHold() tasks.Hold {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.hold
 }
 
 func (l *lane) assign(a assignment) {

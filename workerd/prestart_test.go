@@ -31,10 +31,12 @@ func TestNoWaitingProcessIsWasted(t *testing.T) {
 		f.untilMarked("waiting", 3+served)
 		f.ends(f.add("mark served"), tasks.Completed)
 	}
-	waiting := f.untilMarked("waiting", 13)
+	f.untilMarked("waiting", 13)
+	f.complete(f.addMany(3, "mark served"))
+	waiting := f.untilMarked("waiting", 16)
 	f.Subset(waiting, f.marked("served"))
 	f.Len(slices.DeleteFunc(waiting, func(pid int) bool { return !alive(pid) }), 3, "the others have each served a job")
-	f.Len(f.marked("waiting"), 13)
+	f.Len(f.marked("waiting"), 16)
 }
 
 func TestWaitingProcessNeverRunsAnEmptyJob(t *testing.T) {

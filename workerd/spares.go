@@ -38,8 +38,8 @@ func (s *spares) Run(ctx context.Context) {
 	for {
 		s.buryDead()
 		s.checkRecovery()
-		wanted := s.wanted()
-		s.shrinkTo(wanted)
+		wanted, most := s.wanted()
+		s.shrinkTo(most)
 		if s.count() < wanted && time.Now().After(s.retryAt) && ctx.Err() == nil {
 			s.startOne()
 			continue
@@ -58,23 +58,23 @@ func (s *spares) Run(ctx context.Context) {
 }
 
 // wanted is one process for each free slot, and one for the job after those running.
-func (s *spares) wanted() int {
+// More may wait, up to one for each slot, since a run may not have taken its own yet.
+func (s *spares) wanted() (wanted, most int) {
 	l := s.lane
 	l.mu.Lock()
 	a, running := l.assignment, l.running
 	l.mu.Unlock()
 	switch slots := l.daemon.slots(a); {
 	case !a.listed || slots == 0 || l.daemon.isPaused():
-		return 0
+		return 0, 0
 	case a.UseCPUThreshold || s.problem() != "":
-		return 1
+		return 1, 1
 	default:
-		return max(slots-running, 1)
+		return max(slots-running, 1), slots
 	}
 }
 
-// take returns a waiting process, or nil if there is none. The number is put right
-// only afterwards, or one would be killed as too many just before it is taken.
+// take returns a waiting process, or nil if there is none.
 func (s *spares) take() *child {
 	defer s.resize.raise()
 	s.mu.Lock()

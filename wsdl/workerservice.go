@@ -41,7 +41,7 @@ func WorkerService(f Family) *Contract {
 	})...)
 	next := record("NextJobRequest", machine, jobType, member{"RequestId", StringType}, member{"Terms", terms})
 	end := slices.Concat(progress, exact("Report"), []member{{"CpuMilliseconds", LongType}, {"PeakMemory", LongType}, {"Next", next}})
-	result, stored := slices.Concat(end, exact("JobMetadata")), []member{{"IsStored", BoolType}, {"NextJob", job}}
+	result, stored := slices.Concat(end, exact("JobMetadata")), []member{{"IsStored", BoolType}, {"NextJob", job}, {"IsNextSpent", BoolType}}
 
 	return f.service("WorkerService",
 		call("GetWorkerSettings", []member{machine}, []member{

@@ -51,7 +51,11 @@ func (c *conn) SetDeadline(due time.Time) error {
 	return errors.Join(c.SetReadDeadline(due), c.SetWriteDeadline(due))
 }
 
-func (c *conn) setNearDeadlines() {
-	c.readBy.setIfNear(c.Conn, net.Conn.SetReadDeadline)
-	c.writeBy.setIfNear(c.Conn, net.Conn.SetWriteDeadline)
+func (l *Listener) setNearDeadlines() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for c := range l.open {
+		c.readBy.setIfNear(c.Conn, net.Conn.SetReadDeadline)
+		c.writeBy.setIfNear(c.Conn, net.Conn.SetWriteDeadline)
+	}
 }

@@ -38,7 +38,7 @@ const (
 )
 
 // Listener rations the connections of an HTTP/1 server. The server must use its
-// Track and Context, and a handler from Mark.
+// Track and Context, and a handler from Mark. Without Run, far deadlines never fire.
 type Listener struct {
 	net.Listener
 	most        int
@@ -154,6 +154,7 @@ func (l *Listener) Run(ctx context.Context) {
 	for {
 		select {
 		case <-ticker.C:
+			l.setNearDeadlines()
 			l.hurry()
 		case <-ctx.Done():
 			l.mu.Lock()
@@ -173,7 +174,6 @@ func (l *Listener) hurry() {
 	var deaf []*conn
 	crowded, overdue := l.room.waiting.Load() > 0, time.Now().Add(-haste).UnixNano()
 	for c := range l.open {
-		c.setNearDeadlines()
 		switch {
 		case c.since.Load() > overdue:
 		case c.writing.Load():

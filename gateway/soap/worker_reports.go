@@ -56,10 +56,10 @@ func (s workerService) endRun(ctx context.Context, token string, request wsdl.Va
 	if err != nil {
 		return nil, fmt.Errorf("in Next: %w", err)
 	}
-	stored, run, err := s.store.Relay(context.WithoutCancel(ctx), token, id, result, t.claim)
-	reply := []wsdl.Value{wsdl.Bool("IsStored", stored)}
-	if run != nil {
-		reply = append(reply, t.describe(run))
+	relayed, err := s.store.Relay(context.WithoutCancel(ctx), token, id, result, t.claim)
+	reply := []wsdl.Value{wsdl.Bool("IsStored", relayed.Stored), wsdl.Bool("IsNextSpent", relayed.TokenSpent)}
+	if relayed.Next != nil {
+		reply = append(reply, t.describe(relayed.Next))
 	}
 	return reply, err
 }

@@ -4,7 +4,6 @@ package scale
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/tasks/lua"
 )
 
 // meter reads Redis's own figures. As a hook, it can also charge each command with
@@ -38,25 +38,10 @@ func newMeter(t testing.TB, addr string) *meter {
 	files, err := filepath.Glob(testbed.Source(t, "tasks/lua/*.lua"))
 	require.NoError(t, err)
 	for _, file := range files {
-		m.scripts[redis.NewScript(assemble(t, file, map[string]bool{})).Hash()] = filepath.Base(file)
+		name := filepath.Base(file)
+		m.scripts[redis.NewScript(lua.Script(strings.TrimSuffix(name, ".lua"))).Hash()] = name
 	}
 	return m
-}
-
-// assemble gives a script as the store sends it, behind the files that it includes.
-func assemble(t testing.TB, file string, seen map[string]bool) (whole string) {
-	source, err := os.ReadFile(file)
-	require.NoError(t, err)
-	head, _, _ := strings.Cut(string(source), "\n")
-	if words := strings.Fields(head); len(words) > 0 && words[0] == "--include" {
-		for _, lib := range words[1:] {
-			if !seen[lib] {
-				seen[lib] = true
-				whole += assemble(t, testbed.Source(t, "tasks/lua/lib/"+lib+".lua"), seen)
-			}
-		}
-	}
-	return whole + string(source)
 }
 
 // info adds up fields of a section of INFO.

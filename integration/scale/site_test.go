@@ -5,6 +5,7 @@ package scale
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/lua"
 )
 
 const (
@@ -98,7 +100,9 @@ func (s *site) fillHistory() {
 		s.finished = append(s.finished, s.add(newJob(s.servedType(n), token))...)
 		s.runNext(s.servedType(n), workerName(n%s.types), result)
 	}
-	clone := redis.NewScript(assemble(s.b, "testdata/clone.lua", map[string]bool{}))
+	source, err := os.ReadFile("testdata/clone.lua")
+	require.NoError(s.b, err)
+	clone := redis.NewScript(lua.Link(string(source)))
 	for total := s.jobs * 9 / 10; len(s.finished) < total; {
 		var args []any
 		for range min(10_000, total-len(s.finished)) {

@@ -141,10 +141,13 @@ return once(function()
   while at <= #ARGV do
     local batch_end = at + ARGV[at]
     local why = refusal(at + 1, batch_end)
-    if why then refused[#refused + 1] = batch .. ' ' .. why end
-    at = why and batch_end + 1 or at + 1
-    while at <= batch_end do at = store(group_at(at)) end
-    batch = batch + 1
+    if why then
+      refused[#refused + 1] = batch .. ' ' .. why
+    else
+      local group = at + 1
+      while group <= batch_end do group = store(group_at(group)) end
+    end
+    batch, at = batch + 1, batch_end + 1
   end
   for _, write in pairs(writes) do flush(write) end
   redis.call('HSET', STATE, 'added', int(latest))

@@ -118,8 +118,7 @@ func start(t *testing.T, command []string, metadata string) run {
 	t.Helper()
 	r := prestart(t, command)
 	r.tell(facts)
-	_, _ = io.WriteString(r.Stdin, metadata)
-	r.Stdin.Close()
+	r.Feed(metadata)
 	return r
 }
 
@@ -215,7 +214,7 @@ func TestFactsThatNeverComeAreAnErrorUnlessPrestarted(t *testing.T) {
 	prestarted := prestart(t, be(t, "impatient"))
 	assert.Contains(t, prestart(t, be(t, "impatient"), job.EnvAttempt+"=1").result().Stderr, "has read its facts")
 	prestarted.tell(facts)
-	prestarted.Stdin.Close()
+	prestarted.Feed("")
 	assert.Zero(t, prestarted.result().Code)
 }
 

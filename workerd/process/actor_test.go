@@ -83,7 +83,7 @@ func init() {
 	steps["supervise"] = func(script string) {
 		supervisor := must(process.NewSupervisor(slog.New(slog.DiscardHandler)))
 		p := must(supervisor.Start(acting(split(script)...)))
-		must(p.Stdin.Write([]byte("go")))
+		must(p.Stdin().Write([]byte("go")))
 		go io.Copy(os.Stdout, p.Stdout) //nolint:errcheck // it ends with this process
 	}
 }

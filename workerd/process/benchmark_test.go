@@ -69,14 +69,15 @@ func BenchmarkDrain(b *testing.B) {
 
 // runJob does with a process what the worker does.
 func runJob(supervisor *process.Supervisor, spec process.Spec) {
+	spec.Begin = func(in process.Input) {
+		check(in.Send([]byte(`{"id":"1"}`)))
+		in.Feed("<Job/>")
+	}
 	p := must(supervisor.Start(spec))
 	var readers sync.WaitGroup
 	for _, stream := range []io.Reader{p.Stdout, p.Stderr, p.Reports} {
 		readers.Go(func() { must(io.Copy(io.Discard, stream)) })
 	}
-	check(p.Send([]byte(`{"id":"1"}`)))
-	_, _ = io.WriteString(p.Stdin, "<Job/>") // it may have gone
-	p.Stdin.Close()
 	if p.Exit().Code != 0 {
 		panic("the job failed")
 	}

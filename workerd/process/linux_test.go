@@ -118,9 +118,9 @@ func TestARealDaemonIsKilledWithItsJob(t *testing.T) {
 		until [ -s pid ]; do sleep 0.01; done; cat pid; read go`)
 	spec.Command, spec.Dir = append(spec.Command, testbed.Program(t, "redis-server")), t.TempDir()
 	job := startIn(t, supervise(t), spec)
-	must(job.Stdin.Write([]byte("\n")))
+	must(job.Stdin().Write([]byte("\n")))
 	server := job.pid()
-	job.Stdin.Close()
+	job.Stdin().Close()
 	job.exit()
 	assert.False(t, exists(server))
 }

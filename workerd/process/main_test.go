@@ -60,7 +60,7 @@ func (r running) exit() process.Exit {
 
 func (r running) proceed() {
 	r.t.Helper()
-	_, err := r.Stdin.Write([]byte("."))
+	_, err := r.Stdin().Write([]byte("."))
 	require.NoError(r.t, err)
 }
 

@@ -22,8 +22,6 @@ const killedCode = 137
 // Its methods are safe from several goroutines.
 type Process struct {
 	Input
-	// Stdin is closed when the process exits, which ends a blocked write.
-	Stdin io.WriteCloser
 	// Stdout, Stderr and Reports (the lines that the job writes to its report
 	// channel) must be read, or the job blocks. After Exited they give what is
 	// left and then io.EOF, even if some survivor still holds their other end.

@@ -16,9 +16,7 @@ func TestEachStreamCarriesItsOwn(t *testing.T) {
 	t.Parallel()
 	job := start(t, "hear 1", "cat", "complain oh", `report {"percent":5}`, "exit 3")
 	require.NoError(t, job.Send([]byte("facts")))
-	_, err := io.WriteString(job.Stdin, "input\r\n\x00\xff")
-	require.NoError(t, err)
-	require.NoError(t, job.Stdin.Close())
+	job.Feed("input\r\n\x00\xff")
 
 	assert.Equal(t, "facts\ninput\r\n\x00\xff", job.rest())
 	assert.Equal(t, "oh\n", follow(t, job.Stderr).rest())
@@ -31,10 +29,7 @@ func TestLargeInputComesBackWhole(t *testing.T) {
 	t.Parallel()
 	job := start(t, "cat")
 	input := strings.Repeat("0123456789abcdef", 1<<18)
-	go func() {
-		_, _ = io.WriteString(job.Stdin, input)
-		job.Stdin.Close()
-	}()
+	job.Feed(input)
 	assert.Equal(t, len(input), strings.Count(job.rest(), "0123456789abcdef")*16)
 }
 
@@ -52,7 +47,7 @@ func TestOutputWaitsForALateReader(t *testing.T) {
 // overfeed writes more to stdin than a pipe holds.
 func (r running) overfeed() error {
 	return within(r.t, func() error {
-		_, err := r.Stdin.Write(make([]byte, 8<<20))
+		_, err := r.Stdin().Write(make([]byte, 8<<20))
 		return err
 	})
 }

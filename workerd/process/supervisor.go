@@ -71,7 +71,7 @@ func (s *Supervisor) Start(spec Spec) (*Process, error) {
 		return nil, spec.cannotRun(err)
 	}
 	p := &Process{
-		Stdin: streams.stdin, Stdout: streams.outputs[0], Stderr: streams.outputs[1], Reports: streams.channel,
+		Stdout: streams.outputs[0], Stderr: streams.outputs[1], Reports: streams.channel,
 		Input: Input{streams}, supervisor: s, tree: tree, exited: make(chan struct{}),
 	}
 	s.running.Store(p, nil)

@@ -80,7 +80,7 @@ func TestAShellCanUseEveryStream(t *testing.T) {
 	assert.Equal(t, "waiting", job.line())
 	require.NoError(t, job.Send([]byte(`{"percent":5}`)))
 	job.proceed()
-	job.Stdin.Close()
+	job.Stdin().Close()
 	assert.Equal(t, "{\"percent\":5}\n", follow(t, job.Reports).rest())
 	assert.Equal(t, ".", job.rest())
 }

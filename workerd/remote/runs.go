@@ -84,12 +84,13 @@ func (s *Store) Finish(ctx context.Context, token, jobID string, r tasks.Result)
 }
 
 // Relay is tasks.Store.Relay.
-func (s *Store) Relay(ctx context.Context, token, jobID string, r tasks.Result, c tasks.Claim) (stored bool, next *tasks.Run, err error) {
+func (s *Store) Relay(ctx context.Context, token, jobID string, r tasks.Result, c tasks.Claim) (tasks.Relayed, error) {
 	result, err := s.finish(ctx, token, jobID, r, wsdl.Record("Next", claimMembers(c)...))
+	relayed := tasks.Relayed{Stored: result.Get("IsStored").Bool(), TokenSpent: result.Get("IsNextSpent").Bool()}
 	if job := result.Get("NextJob"); !job.IsNil() {
-		next, err = s.begin(c.Token, job)
+		relayed.Next, err = s.begin(c.Token, job)
 	}
-	return result.Get("IsStored").Bool(), next, err
+	return relayed, err
 }
 
 func (s *Store) finish(ctx context.Context, token, jobID string, r tasks.Result, more ...wsdl.Value) (wsdl.Value, error) {

@@ -29,8 +29,9 @@ local function claim(from)
     most_in_fleet, most_of_type, most_on_machine, cores, machine_cores = unpack(ARGV, from)
   local run = { token = token, queue = queue, machine = machine, lease = tonumber(lease), cores = tonumber(cores) }
   local earlier = load_run(token)
-  local repeated = earlier and repeated_claim(run, earlier) or is_spent(token) and { 'token spent' }
+  local repeated = earlier and repeated_claim(run, earlier)
   if repeated then return repeated end
+  if is_spent(token) then return { 'token spent' } end
 
   if run.cores > 0 then keep_turn(run) end
   local pending = queue_key(queue, 'pending')
