@@ -20,12 +20,15 @@ const (
 	longestProgressLine = 4 << 10
 )
 
-var outputBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+// outputBuffer takes all that a pipe holds.
+type outputBuffer = [64 << 10]byte
+
+var outputBuffers = sync.Pool{New: func() any { return new(outputBuffer) }}
 
 // readOutput keeps stdout or stderr as messages. It is never read as commands,
 // because jobs echo their users' text.
 func (a *account) readOutput(stream io.Reader, isStderr bool) {
-	buffer := outputBuffers.Get().(*[32 << 10]byte)
+	buffer := outputBuffers.Get().(*outputBuffer)
 	defer outputBuffers.Put(buffer)
 	var line []byte
 	for {
