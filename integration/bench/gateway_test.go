@@ -112,27 +112,40 @@ var loads = []struct {
 	{"1 MiB", largeMetadata, 4, 8},
 }
 
-func BenchmarkAddJob(b *testing.B) {
+// caller returns the call that a server gets again and again.
+type caller func(b *testing.B, to server, metadata string) []byte
+
+func underEachLoad(b *testing.B, toOurs, toObvious caller) {
 	for _, load := range loads {
 		b.Run(load.name, func(b *testing.B) {
 			ours, obvious := startGateways(b)
-			call := soapCall(b, "AddJob", newJob(load.metadata))
 			compare(b, "calls/s",
-				contender{"jobgate", ours.rate(b, call, load.callers, load.each)},
-				contender{"obvious", obvious.rate(b, call, load.callers, load.each)})
+				contender{"jobgate", ours.rate(b, toOurs(b, ours, load.metadata), load.callers, load.each)},
+				contender{"obvious", obvious.rate(b, toObvious(b, obvious, load.metadata), load.callers, load.each)})
 		})
 	}
 }
 
+func addJob(b *testing.B, _ server, metadata string) []byte {
+	return soapCall(b, "AddJob", newJob(metadata))
+}
+
+func BenchmarkAddJob(b *testing.B) { underEachLoad(b, addJob, addJob) }
+
+// BenchmarkAddThroughJSON has the same baseline as AddJob, which speaks SOAP.
+func BenchmarkAddThroughJSON(b *testing.B) {
+	underEachLoad(b, func(b *testing.B, _ server, metadata string) []byte {
+		job, err := json.Marshal(tasks.NewJob{Type: new("Ocr"), UserToken: new("scans"), Metadata: &metadata})
+		require.NoError(b, err)
+		return adminCall("POST /api/v1/jobs", string(job))
+	}, addJob)
+}
+
 func BenchmarkGetJobInformation(b *testing.B) {
-	for _, load := range loads {
-		b.Run(load.name, func(b *testing.B) {
-			ours, obvious := startGateways(b)
-			compare(b, "calls/s",
-				contender{"jobgate", ours.rate(b, ours.onNewJob(b, "GetJobInformation", load.metadata), load.callers, load.each)},
-				contender{"obvious", obvious.rate(b, obvious.onNewJob(b, "GetJobInformation", load.metadata), load.callers, load.each)})
-		})
+	get := func(b *testing.B, to server, metadata string) []byte {
+		return to.onNewJob(b, "GetJobInformation", metadata)
 	}
+	underEachLoad(b, get, get)
 }
 
 // BenchmarkBareServer shows how much room net/http and the callers leave.
@@ -145,20 +158,6 @@ func BenchmarkBareServer(b *testing.B) {
 	compare(b, "calls/s",
 		contender{"bare", bare.rate(b, call, load.callers, load.each)},
 		contender{"obvious", obvious.rate(b, call, load.callers, load.each)})
-}
-
-// BenchmarkAddThroughJSON has the same baseline as AddJob, which speaks SOAP.
-func BenchmarkAddThroughJSON(b *testing.B) {
-	for _, load := range loads {
-		b.Run(load.name, func(b *testing.B) {
-			ours, obvious := startGateways(b)
-			job, err := json.Marshal(tasks.NewJob{Type: new("Ocr"), UserToken: new("scans"), Metadata: &load.metadata})
-			require.NoError(b, err)
-			compare(b, "calls/s",
-				contender{"jobgate", ours.rate(b, adminCall("POST /api/v1/jobs", string(job)), load.callers, load.each)},
-				contender{"obvious", obvious.rate(b, soapCall(b, "AddJob", newJob(load.metadata)), load.callers, load.each)})
-		})
-	}
 }
 
 func BenchmarkAddJobs(b *testing.B) {
