@@ -61,5 +61,5 @@ func TestTheClientPullsInNoServerCode(t *testing.T) {
 			own = append(own, name)
 		}
 	}
-	assert.Equal(t, []string{"tasks", "examples/go-client"}, own)
+	assert.Equal(t, []string{"tasks/lua", "tasks", "examples/go-client"}, own)
 }
