@@ -31,7 +31,7 @@ dist:
 
 # The rest is not part of check, and needs a quiet machine.
 
-# It also needs Debian's gearman-job-server and gearman-tools.
+# It also needs Debian's gearman-job-server, gearman-tools and chromium.
 bench:
 	CGO_ENABLED=0 go test ./integration/bench -run '^$$' -bench . -benchtime 1x -timeout 30m
 
