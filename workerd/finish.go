@@ -33,9 +33,7 @@ func (r *run) finish(result tasks.Result) (stored bool, err error) {
 		}
 		_, _ = next.finishAlone(tasks.Result{Outcome: tasks.RunReturned})
 	case relayed.TokenSpent, failures > 0 && !errors.Is(err, tasks.ErrUnavailable):
-		ctx, cancel := context.WithTimeout(context.Background(), d.config.Workerd.Lease)
-		defer cancel()
-		next.insist(ctx, func(ctx context.Context) bool { return next.giveBack(ctx) == nil })
+		_, _ = r.untilStored(next.giveBack)
 	}
 	d.dropRun(next)
 	return relayed.Stored, err

@@ -33,9 +33,6 @@ type Charset struct{ encoding encoding.Encoding }
 // ParseContentType checks a Content-Type header against the one that is due,
 // ContentType or MexContentType. The error is ErrMediaType.
 func ParseContentType(header, due string) (Charset, error) {
-	if header == due {
-		return Charset{encoding.Nop}, nil
-	}
 	due, _, _ = strings.Cut(due, ";")
 	mediaType, parameters, err := mime.ParseMediaType(header)
 	charset, known := charsets[strings.ToLower(parameters["charset"])]

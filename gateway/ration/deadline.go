@@ -10,8 +10,8 @@ import (
 // nearness is how far ahead a deadline has to be set. It spans several of the listener's rounds.
 const nearness = 5 * time.Second
 
-// deadline is that of one direction of a connection. A server moves them nine times
-// for each call, and few ever come near. So only those that do cost a timer.
+// deadline is that of one direction of a connection. A server moves them many times
+// in each call, and few ever come near. So only those that do cost a timer.
 type deadline struct {
 	mu    sync.Mutex
 	due   time.Time

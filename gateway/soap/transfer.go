@@ -45,8 +45,8 @@ func leaveUnread(w http.ResponseWriter, r *http.Request) {
 }
 
 func send(w http.ResponseWriter, status int, contentType string, reply []byte) {
-	header := w.Header()
-	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(reply))}
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
 	w.WriteHeader(status)
 	control := http.NewResponseController(w)
 	for stretch := range slices.Chunk(reply, ration.Stretch) {
