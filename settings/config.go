@@ -56,7 +56,9 @@ type Gateway struct {
 	// AdminToken is empty if the gateways are to use the one in the store.
 	AdminToken string `key:"admin_token" as:"token" is:"secret"`
 	// MetricsToken can only read /metrics.
-	MetricsToken  string        `key:"metrics_token" as:"token" is:"secret"`
+	MetricsToken string `key:"metrics_token" as:"token" is:"secret"`
+	// UTCTimes ends every time in a SOAP reply with Z, which .NET clients then show in UTC.
+	UTCTimes      bool          `key:"utc_times" default:"false"`
 	JobService    Service       `key:"job_service"`
 	WorkerService WorkerService `key:"worker_service"`
 }

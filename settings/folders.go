@@ -31,6 +31,8 @@ type Folder struct {
 	InputDelay time.Duration `key:"input_delay" default:"30s"`
 	// Archive gets the files of completed jobs. If it is empty, they are deleted.
 	Archive string `key:"archive" as:"path"`
+	// DeleteOriginals deletes the files of completed jobs, and cannot go with Archive.
+	DeleteOriginals bool `key:"delete_originals" default:"false"`
 	// Errors gets the files of all other jobs. The default is errors, in Path.
 	Errors string `key:"errors" as:"path"`
 	// Stdin is the template of what the program reads.

@@ -19,8 +19,10 @@ import (
 type Redis struct {
 	URL string `key:"url" as:"redis_url" is:"secret"` // empty: the embedded store
 	// Replicas is how many replicas must have a change before it is acknowledged.
-	Replicas int      `key:"replicas" default:"0" min:"0"`
-	TLS      RedisTLS `key:"tls"`
+	Replicas int `key:"replicas" default:"0" min:"0"`
+	// AcceptDataLoss allows a Redis that has neither an append-only file nor a replica.
+	AcceptDataLoss bool     `key:"accept_data_loss" default:"false"`
+	TLS            RedisTLS `key:"tls"`
 }
 
 // RedisTLS adds to a rediss:// URL. Its files are in PEM.

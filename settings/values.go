@@ -164,14 +164,3 @@ func parseNetwork(text string) (netip.Prefix, error) {
 	}
 	return network, nil
 }
-
-func parseProgressPattern(text string) (*regexp.Regexp, error) {
-	pattern, err := regexp.Compile(text)
-	if err != nil {
-		return nil, err
-	}
-	if groups := pattern.NumSubexp(); groups != 1 && groups != 2 {
-		return nil, fmt.Errorf("expected one group (a percentage) or two (done and total), not %d", groups)
-	}
-	return pattern, nil
-}

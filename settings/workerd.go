@@ -2,7 +2,6 @@ package settings
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,14 +85,6 @@ func (c Cores) Of(machine int) int {
 	}
 	number, _ := strconv.Atoi(string(c))
 	return min(number, machine)
-}
-
-// Progress finds the progress of a program that reports none in its output.
-type Progress struct {
-	// Output makes any new output count as progress.
-	Output bool `key:"output" default:"false"`
-	// Pattern has one group, a percentage, or two: done and total.
-	Pattern *regexp.Regexp `key:"pattern"`
 }
 
 // checkTransport refuses what a daemon cannot do through a gateway.

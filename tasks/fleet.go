@@ -61,6 +61,7 @@ const (
 	HoldCores     Hold = "cores_full"
 	HoldMachine   Hold = "machine_full"
 	HoldFleet     Hold = "fleet_full"
+	HoldStore     Hold = "store_full"     // the store has too little memory left for more runs' output
 	HoldBroken    Hold = "handler_broken" // Problem says how
 	HoldNotListed Hold = "not_listed"     // the worker settings do not give this machine the type
 )
