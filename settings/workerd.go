@@ -38,14 +38,16 @@ type Handler struct {
 	// Type "*" stands for every type listed for this machine, and untyped jobs.
 	Type string `key:"type" as:"name" is:"required"`
 	// Command starts with an absolute path, or with a bare name to look up in PATH.
-	Command      []string      `key:"command" as:"command" is:"required"`
-	Dir          string        `key:"dir" as:"path" default:"."`
-	Env          []string      `key:"env" as:"variable" is:"secret"` // NAME=value
-	Prestart     bool          `key:"prestart" default:"false"`
-	OnTerminated []string      `key:"on_terminated" as:"command"`
-	Progress     Progress      `key:"progress"`
-	Timeout      time.Duration `key:"timeout" default:"0"`                  // 0: none
-	MemoryLimit  int64         `key:"memory_limit" as:"memory" default:"0"` // bytes; 0: none
+	Command      []string `key:"command" as:"command" is:"required"`
+	Dir          string   `key:"dir" as:"path" default:"."`
+	Env          []string `key:"env" as:"variable" is:"secret"` // NAME=value
+	Prestart     bool     `key:"prestart" default:"false"`
+	OnTerminated []string `key:"on_terminated" as:"command"`
+	Progress     Progress `key:"progress"`
+	// Result is ResultStdout or empty.
+	Result      string        `key:"result" as:"name"`
+	Timeout     time.Duration `key:"timeout" default:"0"`                  // 0: none
+	MemoryLimit int64         `key:"memory_limit" as:"memory" default:"0"` // bytes; 0: none
 	// Cores admits jobs in place of MaxNumberOfJobs and the CPU gate.
 	Cores Cores `key:"cores" as:"name"`
 
@@ -55,6 +57,9 @@ type Handler struct {
 	// Metadata is what the program reads when its job has none.
 	Metadata string `key:"metadata"`
 }
+
+// ResultStdout makes a program's standard output its job's result.
+const ResultStdout = "stdout"
 
 // Cores is what one job of a handler takes of its machine: a number, one of the
 // two constants, or nothing.
@@ -71,6 +76,9 @@ func (h *Handler) check() error {
 	h.Cores = Cores(strings.ToLower(string(h.Cores)))
 	if h.Cores != "" && h.Cores.Of(1) < 1 {
 		return fmt.Errorf("cores is %.40q: expected a whole number from 1, all or fleet", h.Cores)
+	}
+	if h.Result = strings.ToLower(h.Result); h.Result != "" && h.Result != ResultStdout {
+		return fmt.Errorf("result is %.40q: expected stdout", h.Result)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/folders"
 	"github.com/jobgate/jobgate/workerd/job"
 )
 
@@ -23,6 +24,8 @@ type run struct {
 	*tasks.Run
 	assignment assignment
 	renewedAt  time.Time
+	// file is the copy of the job's file, if it came from a shared folder.
+	file *folders.Copy
 	// successor is the run that has taken over this one's slot.
 	successor *run
 }
