@@ -43,24 +43,29 @@ linters:
         tasks:
           files: ["${base-path}/tasks/**", "!$test"]
           list-mode: lax
-          allow: [github.com/jobgate/jobgate/tasks]
+          allow: [github.com/jobgate/jobgate/text, github.com/jobgate/jobgate/tasks]
           deny: &project
             - pkg: github.com/jobgate/jobgate
               desc: this import goes against the arrows in docs/architecture.md
+        text:
+          files: ["${base-path}/text/**", "!$test"]
+          list-mode: lax
+          deny: *project
         settings:
           files: ["${base-path}/settings/**", "!$test"]
           list-mode: lax
-          allow: [github.com/jobgate/jobgate/tasks, github.com/jobgate/jobgate/settings]
+          allow: [github.com/jobgate/jobgate/text, github.com/jobgate/jobgate/tasks, github.com/jobgate/jobgate/settings]
           deny: *project
         wsdl:
           files: ["${base-path}/wsdl/**", "!$test"]
           list-mode: lax
-          allow: [github.com/jobgate/jobgate/wsdl]
+          allow: [github.com/jobgate/jobgate/text, github.com/jobgate/jobgate/wsdl]
           deny: *project
         gateway:
           files: ["${base-path}/gateway/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/jobgate/jobgate/text
             - github.com/jobgate/jobgate/tasks
             - github.com/jobgate/jobgate/settings
             - github.com/jobgate/jobgate/wsdl
@@ -70,6 +75,7 @@ linters:
           files: ["${base-path}/workerd/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/jobgate/jobgate/text
             - github.com/jobgate/jobgate/tasks
             - github.com/jobgate/jobgate/settings
             - github.com/jobgate/jobgate/wsdl
@@ -79,6 +85,7 @@ linters:
           files: ["${base-path}/compat/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/jobgate/jobgate/text
             - github.com/jobgate/jobgate/tasks
             - github.com/jobgate/jobgate/settings
             - github.com/jobgate/jobgate/wsdl

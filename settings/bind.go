@@ -77,17 +77,19 @@ func (s scope) knownNames() []string {
 	return append(names, sections...)
 }
 
-// has reports whether a field was given a value. In YAML, "" is none: templates write it for "unset".
-func (s scope) has(name string) bool {
-	from := s.written[name]
-	return from != nil && from.shape != blank && (from.shape != single || from.text != "" || s.syntax != yamlSyntax)
+// has reports whether a field was given a value. In YAML, "" is none, since
+// templates write it for "unset". Only a *string tells the two apart.
+func (s scope) has(f field) bool {
+	from := s.written[f.name]
+	_, isOptional := f.value.Interface().(*string)
+	return from != nil && from.shape != blank && (from.shape != single || from.text != "" || s.syntax != yamlSyntax || isOptional)
 }
 
 // setFields gives each field its written value, or else its default.
 func (s scope) setFields() error {
 	for _, f := range s.fields {
 		from := s.written[f.name]
-		if !s.has(f.name) {
+		if !s.has(f) {
 			text, ok := f.tag.Lookup("default")
 			if !ok {
 				continue
@@ -109,7 +111,7 @@ func (b binder) fill(value reflect.Value, from *node, path string) error {
 		return err
 	}
 	for _, f := range s.fields {
-		if f.tag.Get("is") == "required" && !s.has(f.name) {
+		if f.tag.Get("is") == "required" && !s.has(f) {
 			return from.errorf(name, "the %s %s is missing", s.noun, f.name)
 		}
 	}
@@ -132,6 +134,8 @@ func (b binder) set(f field, from *node) error {
 		return b.setSections(f, from)
 	case f.value.Kind() == reflect.Slice:
 		return b.setValues(f, from)
+	case f.value.Kind() == reflect.Map:
+		return b.setMap(f, from)
 	}
 	return b.setValue(f, from)
 }
@@ -185,6 +189,26 @@ func (b binder) setValues(f field, from *node) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// setMap fills a map[string]string.
+func (b binder) setMap(f field, from *node) error {
+	if from.shape != section {
+		return from.errorf(f.name, "expected keys with values, such as {Pdf: pdf}")
+	}
+	values := map[string]string{}
+	for _, e := range from.entries {
+		if _, seen := values[e.key]; seen {
+			return e.errorf(f.name, `"%s" is written twice`, shownName(e.key))
+		}
+		var value string
+		if err := b.setValue(field{f.name + "." + shownName(e.key), f.tag, reflect.ValueOf(&value).Elem()}, e.value); err != nil {
+			return err
+		}
+		values[e.key] = value
+	}
+	f.value.Set(reflect.ValueOf(values))
 	return nil
 }
 

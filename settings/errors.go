@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -42,6 +43,13 @@ type place struct {
 
 func (p place) errorf(field, format string, args ...any) *Error {
 	return &Error{Source: p.source, Line: p.line, Field: field, Err: fmt.Errorf(format, args...)}
+}
+
+func lineAt(source string, offset int) int { return 1 + strings.Count(source[:offset], "\n") }
+
+// badLine returns the first line with a byte that is not UTF-8, or else 1.
+func badLine(source string) int {
+	return lineAt(source, max(0, strings.IndexRune(source, utf8.RuneError)))
 }
 
 var (

@@ -43,7 +43,7 @@ func FuzzYAMLBindsTheSameHoweverSaved(f *testing.F) {
 	f.Add("schedules: [{name: a, cron: '0 2 * * *', type: B}]\nfolders: [{path: in, type: Ocr, extensions: [.tif]}]\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		requireSameHoweverSaved(t, text, func(raw []byte) (any, error) {
-			root, err := readYAML(raw, func(line int) place { return place{"config.yaml", line} })
+			root, err := readYAML(string(raw), func(line int) place { return place{"config.yaml", line} })
 			if err != nil {
 				return nil, err
 			}

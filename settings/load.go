@@ -85,7 +85,7 @@ func (s scope) readFile(path string) error {
 	if err != nil {
 		return fmt.Errorf("config file: %w", err)
 	}
-	root, err := readYAML(raw, func(line int) place { return place{path, line} })
+	root, err := readYAML(string(raw), func(line int) place { return place{path, line} })
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (s scope) readVariables() error {
 	layers, file := viper.New(), map[string]any{}
 	for _, f := range s.fields {
 		layers.MustBindEnv(f.name, f.variable())
-		if s.has(f.name) {
+		if s.has(f) {
 			file[f.name] = s.written[f.name]
 		}
 	}

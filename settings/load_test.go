@@ -198,7 +198,6 @@ func TestConfigLoadsAsPeopleSaveIt(t *testing.T) {
 	forms["dotted keys"] = "workerd.name: Büro\nworkerd.lease: 20"
 	forms["document marks"] = "---\n" + text + "---\n"
 	forms["JSON"] = `{"workerd": {"name": "Büro", "lease": "20"}}`
-	forms["windows-1252 in a comment"] = "# B\xfcro\n" + text
 	forms["no-break space in a comment"] = "# note:\u00a0this\n" + text
 	for name, form := range forms {
 		t.Run(name, func(t *testing.T) {

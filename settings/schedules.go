@@ -3,9 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	_ "time/tzdata" // containers and Windows have no zone files
 	"unicode/utf8"
 )
 
@@ -29,9 +27,9 @@ type Schedule struct {
 
 // Timing reads Cron in the schedule's zone.
 func (s *Schedule) Timing() (Timing, error) {
-	zone, err := time.LoadLocation(s.TimeZone)
-	if err != nil || strings.EqualFold(s.TimeZone, "Local") {
-		return nil, fmt.Errorf(`time_zone is "%s": expected a name such as Europe/Berlin, America/New_York or UTC`, shown(s.TimeZone))
+	zone, err := LoadZone(s.TimeZone)
+	if err != nil {
+		return nil, fmt.Errorf(`time_zone is "%s": %w`, shown(s.TimeZone), err)
 	}
 	timing, err := parseTiming(s.Cron, zone)
 	if err != nil {

@@ -32,6 +32,8 @@ func TestFirings(t *testing.T) {
 		"a start in the repeat does not fire": {"30 2 * * *", "Europe/Berlin", []string{"2027-10-31 01:10:00", "2027-11-01 01:30:00"}},
 		"hourly follows real time": {"30 * * * *", "Europe/Berlin",
 			[]string{"2027-10-31 00:00:00", "2027-10-31 00:30:00", "2027-10-31 01:30:00", "2027-10-31 02:30:00"}},
+		"a Windows zone, into summer time": {"0 12 * * *", "Eastern Standard Time",
+			[]string{"2027-03-13 00:00:00", "2027-03-13 17:00:00", "2027-03-14 16:00:00"}},
 		"no midnight":       {"@daily", "America/Santiago", []string{"2027-09-04 12:00:00", "2027-09-05 04:00:00", "2027-09-06 03:00:00"}},
 		"a leap year's end": {"@daily", "Europe/Berlin", []string{"2040-12-31 06:00:00", "2040-12-31 23:00:00", "2041-01-01 23:00:00"}},
 		"either day":        {"0 0 5 * MON", "UTC", []string{"2027-01-02 00:00:00", "2027-01-04 00:00:00", "2027-01-05 00:00:00"}},

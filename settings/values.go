@@ -20,6 +20,12 @@ func (b binder) setValue(f field, from *node) error {
 	if from.shape == list || from.shape == section {
 		return from.errorf(f.name, "expected one value; put it in quotes if it has brackets or a colon")
 	}
+	if optional, ok := f.value.Addr().Interface().(**string); ok {
+		if *optional = new(""); from.text == "" {
+			return nil
+		}
+		f.value = f.value.Elem()
+	}
 	value, err := b.parse(f, from.text)
 	if err == nil {
 		err = b.checkBounds(f, reflect.ValueOf(value))

@@ -45,8 +45,8 @@ func readVariable(f field, text string) (*node, error) {
 	at, trimmed := place{source: f.variable()}, strings.TrimSpace(text)
 	isList := f.value.Kind() == reflect.Slice
 	switch {
-	case f.holdsSections(), isList && strings.IndexAny(trimmed, "[-") == 0:
-		return readYAML([]byte(text), func(int) place { return at })
+	case f.holdsSections(), f.value.Kind() == reflect.Map, isList && strings.IndexAny(trimmed, "[-") == 0:
+		return readYAML(text, func(int) place { return at })
 	case !isList:
 		return &node{place: at, shape: single, text: trimmed}, nil
 	}

@@ -127,7 +127,7 @@ var workersMistakes = []mistake{
 	{jobTypes(`<JobTyp Name="a"/>`), 2, "unknown element <JobTyp>; expected <JobType>"},
 	{jobTypes("<JobType Name='a'>\n<Attempts>2</Attempts></JobType>"), 3, "are attributes"},
 	{jobTypes("<JobType Name='a'/>\n\n Attempts='2'/>"), 4, "outside any attribute"},
-	{jobTypes("<JobType Name='B\xfcro'/>"), 2, "invalid UTF-8"},
+	{jobTypes("<JobType Name='B\xfcro'/>"), 2, "name its encoding in the first line"},
 	{jobTypes("<JobType Name='a'>"), 3, "not valid XML"},
 	{"<Workers>\n<Worker Name='a'/>\n<Worker Name='A'/></Workers>", 3, `"A" is listed twice`},
 	{"<Workers><Worker Name='a'>\n<JobType Name='b'/></Worker></Workers>", 2, "expected <JobTypes>"},

@@ -8,9 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/jobgate/jobgate/text"
 )
 
 // elements are those of Workers.xml, from the root down. Lists and their items alternate.
@@ -27,38 +25,14 @@ type xmlReader struct {
 	open  []*node // the document, then the elements that have not ended
 }
 
-// NewXMLDecoder reads a settings file in any encoding that people save one in. It
-// also returns the text that the decoder's positions refer to.
-func NewXMLDecoder(raw []byte) (_ *xml.Decoder, text []byte, err error) {
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err != nil {
-		return nil, nil, err
-	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, nil, errors.New("the file holds NUL characters; save it as UTF-8, or as UTF-16 with a byte-order mark")
-	}
-	decoder := xml.NewDecoder(bytes.NewReader(text))
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		// A byte-order mark outranks the declaration, and .NET declares UTF-16 on text that is then saved as UTF-8.
-		if !bytes.Equal(text, raw) || strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil
-		}
-		encoding, err := htmlindex.Get(label)
-		if err != nil {
-			return nil, err
-		}
-		return encoding.NewDecoder().Reader(input), nil
-	}
-	return decoder, text, nil
-}
-
 // readWorkersXML gives a section whose one entry is the root element.
 func readWorkersXML(raw []byte, path string) (*node, error) {
 	document := &node{place: place{source: path}, shape: section}
-	decoder, text, err := NewXMLDecoder(raw)
+	decoder, source, err := text.NewXMLDecoder(raw)
 	if err != nil {
-		return nil, document.errorf("", "%s", err)
+		return nil, place{path, badLine(source)}.errorf("", "%w", err)
 	}
-	r := xmlReader{decoder, path, strings.Split(string(text), "\n"), []*node{document}}
+	r := xmlReader{decoder, path, strings.Split(source, "\n"), []*node{document}}
 	for err == nil {
 		err = r.next()
 	}

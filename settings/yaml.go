@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"regexp"
@@ -9,8 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/jobgate/jobgate/text"
 )
 
 const backslashHint = `write text with backslashes in single quotes: 'C:\jobs'`
@@ -39,16 +38,15 @@ type yamlReader struct {
 }
 
 // readYAML reads the one document in raw. at says where a line of it is.
-func readYAML(raw []byte, at func(line int) place) (*node, error) {
-	// Bytes that are not UTF-8 become U+FFFD: harmless in a comment, refused in a value.
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+func readYAML(raw string, at func(line int) place) (*node, error) {
+	source, err := text.Decode(raw, "")
 	if err != nil {
-		return nil, at(0).errorf("", "%w", err)
+		return nil, at(badLine(source)).errorf("", "%w", err)
 	}
-	if found := pastedSpace.FindIndex(text); found != nil {
-		return nil, at(1+bytes.Count(text[:found[0]], []byte("\n"))).errorf("", "this line has a no-break space (U+00A0); type a plain one")
+	if found := pastedSpace.FindStringIndex(source); found != nil {
+		return nil, at(lineAt(source, found[0])).errorf("", "this line has a no-break space (U+00A0); type a plain one")
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(source))
 	reader := yamlReader{at, map[*yaml.Node]*node{}}
 	root := &node{place: at(1)}
 	for {

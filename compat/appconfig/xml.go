@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/jobgate/jobgate/settings"
+	"github.com/jobgate/jobgate/text"
 )
 
 // largestFile is far above any real one, and spares the reading of a wrong file.
@@ -65,7 +65,7 @@ func readXML(path, rootName string) (element, error) {
 }
 
 func decode(raw []byte) (root element, err error) {
-	decoder, _, err := settings.NewXMLDecoder(raw)
+	decoder, _, err := text.NewXMLDecoder(raw)
 	if err == nil {
 		err = decoder.Decode(&root)
 	}
