@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/viper"
+
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -13,6 +15,8 @@ import (
 type binder struct {
 	syntax
 	folder string // what relative paths are relative to
+	// secretVariables collects the variables that expand reads for the daemon itself.
+	secretVariables *[]string
 }
 
 // scope is a struct that is being filled: the whole file, or one item of a list.
@@ -26,7 +30,7 @@ type scope struct {
 // defaults gives a struct with the values of its default tags.
 func defaults[T any]() T {
 	var value T
-	if err := (binder{syntax: yamlSyntax}).scope(reflect.ValueOf(&value).Elem(), "").setFields(); err != nil {
+	if err := (binder{syntax: yamlSyntax}).scope(reflect.ValueOf(&value).Elem(), "").setFields(viper.New()); err != nil {
 		panic(err) // a mistyped tag
 	}
 	return value
@@ -85,19 +89,28 @@ func (s scope) has(f field) bool {
 	return from != nil && from.shape != blank && (from.shape != single || from.text != "" || s.syntax != yamlSyntax || isOptional)
 }
 
-// setFields gives each field its written value, or else its default.
-func (s scope) setFields() error {
+// setFields lets viper choose each field's value: a variable that is bound in layers, else
+// what is written, else the default. Viper gets nodes, because its own reader would
+// drop the lines and turn 1.10 into 1.1.
+func (s scope) setFields(layers *viper.Viper) (err error) {
 	for _, f := range s.fields {
-		from := s.written[f.name]
-		if !s.has(f) {
-			text, ok := f.tag.Lookup("default")
-			if !ok {
-				continue
-			}
-			from = &node{shape: single, text: text}
+		if text, ok := f.tag.Lookup("default"); ok {
+			layers.SetDefault(f.name, &node{shape: single, text: text})
 		}
-		f.name = s.path + f.name
-		if err := s.set(f, from); err != nil {
+		if s.has(f) {
+			_ = layers.MergeConfigMap(map[string]any{f.name: s.written[f.name]}) // never fails
+		}
+		switch value := layers.Get(f.name).(type) {
+		case *node:
+			s.written[f.name] = value
+		case string:
+			if s.written[f.name], err = readVariable(f, value); err != nil {
+				return err
+			}
+		default:
+			continue
+		}
+		if err := s.set(field{s.path + f.name, f.tag, f.value}, s.written[f.name]); err != nil {
 			return err
 		}
 	}
@@ -115,7 +128,7 @@ func (b binder) fill(value reflect.Value, from *node, path string) error {
 			return from.errorf(name, "the %s %s is missing", s.noun, f.name)
 		}
 	}
-	if err := s.setFields(); err != nil {
+	if err := s.setFields(viper.New()); err != nil {
 		return err
 	}
 	if whole, ok := value.Addr().Interface().(interface{ check() error }); ok {
@@ -159,8 +172,11 @@ func (b binder) setSections(f field, from *node) error {
 			return err
 		}
 		if unique, ok := f.tag.Lookup("unique"); ok {
+			declared, _ := f.value.Type().Elem().FieldByName(unique)
 			name := f.value.Index(i).FieldByName(unique).String()
-			if seen[tasks.Fold(name)] {
+			if seen[tasks.Fold(name)] && declared.Tag.Get("is") == "secret" {
+				return item.errorf(f.name, "this %s is listed twice (letter case does not count)", declared.Tag.Get(b.tag))
+			} else if seen[tasks.Fold(name)] {
 				return item.errorf(f.name, `"%s" is listed twice (letter case does not count)`, shown(name))
 			}
 			seen[tasks.Fold(name)] = true

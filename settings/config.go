@@ -8,7 +8,7 @@
 //	default  its value when it is not written, spelt as a user would
 //	min max  its bounds, spelt likewise
 //	as       a format that narrows its type, such as "path" or "size"
-//	is       "required", or "secret" to keep its value out of errors
+//	is       "required", or "secret" to keep its value out of errors and expand ${NAME} in it
 //	unique   for a list, the field in which no two items may be alike
 package settings
 
@@ -33,6 +33,10 @@ type Config struct {
 	Folders   []Folder   `key:"folders"`
 	Retention Retention  `key:"retention"`
 	Legacy    Legacy     `key:"legacy"`
+
+	// SecretVariables names each ${NAME} in the daemon's own secrets and URLs. Those
+	// in a handler's env are not among them, nor are the JOBGATE_ variables themselves.
+	SecretVariables []string
 }
 
 // Log shapes jobgate's own log.

@@ -98,7 +98,7 @@ var configMistakes = []mistake{
 	{"log:\n  level: info\n format: json", 3, "check the indentation"},
 	{"log: {}\ndata_dir: B\xfcro", 2, "save it as UTF-8"},
 	{"log: {}\n# B\xfcro", 2, "save it as UTF-8"},
-	{"l\x00o\x00g\x00", 0, "save the file as UTF-8"},
+	{"l\x00o\x00g\x00", 1, "save it as UTF-8"},
 	{"log: &a {<<: *a}", 1, "refers to itself"},
 	{"log: {<<: text}", 1, "can only merge keys"},
 }

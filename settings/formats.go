@@ -24,6 +24,9 @@ func (b binder) parseAs(format, text string) (any, error) {
 	case "path":
 		return b.parsePath(text)
 	case "name":
+		if strings.Contains(text, "${") {
+			return nil, errors.New("variables are expanded only in secrets and URLs; write the name itself, or set its JOBGATE_ variable")
+		}
 		return parseName(trimmed)
 	case "type_name":
 		return parseTypeName(trimmed)

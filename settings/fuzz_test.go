@@ -48,7 +48,7 @@ func FuzzYAMLBindsTheSameHoweverSaved(f *testing.F) {
 				return nil, err
 			}
 			config := Default()
-			return config, binder{yamlSyntax, os.TempDir()}.fill(reflect.ValueOf(config).Elem(), root, "")
+			return config, binder{syntax: yamlSyntax, folder: os.TempDir()}.fill(reflect.ValueOf(config).Elem(), root, "")
 		})
 	})
 }

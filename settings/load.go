@@ -8,9 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
-
-	"github.com/spf13/viper"
 
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -47,14 +44,15 @@ func Load(path string) (*Config, error) {
 }
 
 func (c *Config) load(folder string) error {
-	s := binder{yamlSyntax, folder}.scope(reflect.ValueOf(c).Elem(), "")
+	s := binder{yamlSyntax, folder, &c.SecretVariables}.scope(reflect.ValueOf(c).Elem(), "")
 	if err := s.readFile(c.File); err != nil {
 		return err
 	}
-	if err := s.readVariables(); err != nil {
+	variables, err := bindVariables(s.fields)
+	if err != nil {
 		return err
 	}
-	if err := s.setFields(); err != nil {
+	if err := s.setFields(variables); err != nil {
 		return err
 	}
 	if err := s.checkAccess(&c.Gateway); err != nil {
@@ -72,7 +70,6 @@ func (c *Config) load(folder string) error {
 	if c.Workers != nil {
 		return s.written["workers"].errorf("workers", "workers_file is set too; keep the worker settings in one place")
 	}
-	var err error
 	c.Workers, err = loadWorkersFile(c.WorkersFile)
 	return err
 }
@@ -90,34 +87,6 @@ func (s scope) readFile(path string) error {
 		return err
 	}
 	return s.collect(root, "")
-}
-
-// readVariables lays the variables over what the file says. Viper gets the file
-// as nodes, because its own reader would drop the lines and turn 1.10 into 1.1.
-func (s scope) readVariables() error {
-	if err := checkVariables(s.fields); err != nil {
-		return err
-	}
-	layers, file := viper.New(), map[string]any{}
-	for _, f := range s.fields {
-		layers.MustBindEnv(f.name, f.variable())
-		if s.has(f) {
-			file[f.name] = s.written[f.name]
-		}
-	}
-	if err := layers.MergeConfigMap(file); err != nil {
-		return err
-	}
-	for _, f := range s.fields {
-		if text, isVariable := layers.Get(f.name).(string); isVariable && strings.TrimSpace(text) != "" {
-			value, err := readVariable(f, text)
-			if err != nil {
-				return err
-			}
-			s.written[f.name] = value
-		}
-	}
-	return nil
 }
 
 func loadWorkersFile(path string) (*Workers, error) {

@@ -14,7 +14,7 @@ type Timing func(after time.Time) time.Time
 
 // The fifth Monday of a February can be 40 years away.
 var cronParser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
-	cron.Descriptor | cron.Extended | cron.DowOrDom).WithMaxSearchYears(41)
+	cron.Descriptor | cron.Extended).WithMaxSearchYears(41)
 
 func parseTiming(text string, zone *time.Location) (Timing, error) {
 	text = strings.Join(strings.Fields(strings.ToLower(text)), " ")
@@ -23,6 +23,9 @@ func parseTiming(text string, zone *time.Location) (Timing, error) {
 	}
 	if strings.Contains(text, "tz=") {
 		return nil, errors.New("write the zone under time_zone")
+	}
+	if err := checkDialects(strings.Fields(text)); err != nil {
+		return nil, err
 	}
 	parsed, err := cronParser.Parse(text)
 	if err != nil {

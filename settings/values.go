@@ -26,7 +26,11 @@ func (b binder) setValue(f field, from *node) error {
 		}
 		f.value = f.value.Elem()
 	}
-	value, err := b.parse(f, from.text)
+	text, err := b.expand(f, from.text)
+	if err != nil {
+		return f.refuse(from, err)
+	}
+	value, err := b.parse(f, text)
 	if err == nil {
 		err = b.checkBounds(f, reflect.ValueOf(value))
 	}

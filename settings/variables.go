@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/spf13/viper"
 )
 
 const (
@@ -22,11 +24,13 @@ func (f field) variable() string {
 	return variablePrefix + strings.ToUpper(strings.ReplaceAll(f.name, ".", "_"))
 }
 
-// checkVariables refuses a JOBGATE_ variable that is no setting.
-func checkVariables(fields []field) error {
-	known := []string{fileVariable}
+// bindVariables binds the JOBGATE_ variables that are not blank, and refuses one that is no setting.
+func bindVariables(fields []field) (*viper.Viper, error) {
+	layers, known := viper.New(), []string{fileVariable}
 	for _, f := range fields {
-		known = append(known, f.variable())
+		if known = append(known, f.variable()); strings.TrimSpace(os.Getenv(f.variable())) != "" {
+			layers.MustBindEnv(f.name, f.variable())
+		}
 	}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
@@ -34,10 +38,10 @@ func checkVariables(fields []field) error {
 			name = strings.ToUpper(name)
 		}
 		if strings.HasPrefix(name, variablePrefix) && value != "" && !slices.Contains(known, name) && !injected.MatchString(pair) {
-			return place{source: name}.errorf("", "unknown variable; the nearest known one is %s", nearest(name, known))
+			return nil, place{source: name}.errorf("", "unknown variable; the nearest known one is %s", nearest(name, known))
 		}
 	}
-	return nil
+	return layers, nil
 }
 
 // readVariable takes a single value as it stands, and a list as YAML, JSON or values between commas.

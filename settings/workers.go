@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
@@ -48,9 +49,11 @@ type JobType struct {
 	MaxRetryDelay time.Duration `key:"max_retry_delay" xml:"MaxRetryDelay" default:"1h" json:"max_retry_delay_ns"`
 }
 
+var defaultJobType = sync.OnceValue(defaults[JobType])
+
 // DefaultJobType gives the settings of a type for which none are written.
 func DefaultJobType(name string) JobType {
-	jobType := defaults[JobType]()
+	jobType := defaultJobType()
 	jobType.Name = name
 	return jobType
 }

@@ -136,7 +136,7 @@ var workersMistakes = []mistake{
 	{"<Workers/>\n<Workers/>", 2, "Workers: written twice"},
 	{"<configuration/>", 1, "expected <Workers>"},
 	{`<?xml version="1.0" encoding="klingon"?><Workers/>`, 1, "klingon"},
-	{"<\x00W\x00", 0, "byte-order mark"},
+	{"<\x00W\x00", 1, "byte-order mark"},
 	{"", 0, "no <Workers> element"},
 }
 

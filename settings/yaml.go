@@ -14,13 +14,14 @@ import (
 
 const backslashHint = `write text with backslashes in single quotes: 'C:\jobs'`
 
-// syntaxHints turn the parser's words into the mistakes that cause them.
-var syntaxHints = []struct{ words, hint string }{
-	{"alphabetic or numeric", `write a * in quotes: "*"`},
-	{"escape", backslashHint},
-	{"hexadecimal", backslashHint},
-	{"cannot start any token", "indent with spaces, not tabs; remove any ``` fence; put a value that starts with a sign in quotes"},
-	{"control characters", "save the file as UTF-8"},
+// syntaxHints name the usual mistakes, by the look of the line that the parser refuses. The first that fits counts.
+var syntaxHints = []struct{ line, hint string }{
+	{`^ *\t`, "indent with spaces, not tabs"},
+	{"^ *```", "remove the ``` fence"},
+	{`"[^"]*\\`, backslashHint},
+	{`(^|[\s\[,])\*(\W|$)`, `write a * in quotes: "*"`},
+	{`[\[{].*\$\{`, "inside brackets or braces, put a value with ${NAME} in quotes"},
+	{"[-:,\\[] +[@%`*]", "put a value that starts with a sign in quotes"},
 	{"", "check the indentation, and put a value with brackets or a colon in quotes"},
 }
 
@@ -40,6 +41,9 @@ type yamlReader struct {
 // readYAML reads the one document in raw. at says where a line of it is.
 func readYAML(raw string, at func(line int) place) (*node, error) {
 	source, err := text.Decode(raw, "")
+	if strings.Contains(source, "\x00") { // UTF-16 without its mark; YAML has no NUL
+		err = text.ErrNotUTF8
+	}
 	if err != nil {
 		return nil, at(badLine(source)).errorf("", "%w", err)
 	}
@@ -54,7 +58,7 @@ func readYAML(raw string, at func(line int) place) (*node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, reader.syntaxError(err)
+			return nil, reader.syntaxError(err, strings.Split(source, "\n"))
 		}
 		switch next, err := reader.convert(document.Content[0]); {
 		case err != nil:
@@ -67,13 +71,16 @@ func readYAML(raw string, at func(line int) place) (*node, error) {
 	}
 }
 
-func (r yamlReader) syntaxError(err error) error {
-	line, message := 0, err.Error()
+func (r yamlReader) syntaxError(err error, lines []string) error {
+	number, line, message := 0, "", err.Error()
 	if located, ok := errors.AsType[*yaml.LoadError](err); ok {
-		line, message = located.Mark.Line, located.Message
+		number, message = located.Mark.Line, located.Message
 	}
-	i := slices.IndexFunc(syntaxHints, func(h struct{ words, hint string }) bool { return strings.Contains(message, h.words) })
-	return r.at(line).errorf("", "not valid YAML (%s); %s", message, syntaxHints[i].hint)
+	if 0 < number && number <= len(lines) {
+		line = lines[number-1]
+	}
+	i := slices.IndexFunc(syntaxHints, func(h struct{ line, hint string }) bool { return regexp.MustCompile(h.line).MatchString(line) })
+	return r.at(number).errorf("", "not valid YAML (%s); %s", message, syntaxHints[i].hint)
 }
 
 func (r yamlReader) convert(from *yaml.Node) (*node, error) {
