@@ -30,6 +30,8 @@ func IsGone(err error) bool { return errors.Is(err, errNoFile) }
 // Copy is a run's local copy of its file.
 type Copy struct {
 	Stdin string
+	// Dir is the folder that the copy is in. What a successful run leaves there is kept.
+	Dir string
 	// Stamp stands for the contents that were copied.
 	Stamp string
 	// InputDelay is the folder's.
@@ -54,7 +56,7 @@ func (s *Set) Fetch(ctx context.Context, folderName string, file tasks.File) (*C
 	}
 	c := &Copy{InputDelay: f.InputDelay, folder: f, name: folderName, file: file, dir: filepath.Join(scratch, rand.Text()[:12])}
 	local := filepath.Join(c.dir, localName(file.Path))
-	c.Stdin = f.StdinFor(local, file.Path)
+	c.Stdin, c.Dir = f.StdinFor(local, file.Path), filepath.Dir(local)
 	c.Stamp, err = c.onOriginal(ctx, func(original spot, advance func() error) error {
 		err := original.copyTo(func(content io.Reader, info fs.FileInfo) error { return writeLocal(local, content, info) }, advance)
 		if err = errors.Join(err, advance()); err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // move takes a job's file to the archive or the error folder. Wherever it is cut
@@ -34,7 +35,7 @@ func (m *move) into(dir string, names []string) (spot, error) {
 		return m.from, nil
 	}
 	to, err := m.rename(outlet, names)
-	if errors.Is(err, errNeedsCopy) && (m.from.root != outlet || !m.isStaged()) {
+	if errors.Is(err, files.ErrCrossDevice) && (m.from.root != outlet || !m.isStaged()) {
 		if err = m.stage(outlet); err == nil {
 			to, err = m.rename(outlet, names)
 		}

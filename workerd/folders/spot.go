@@ -9,6 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"syscall"
+
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // spot is a path, with slashes, inside a root.
@@ -25,8 +27,7 @@ func (s spot) makeDir() error        { return s.root.MkdirAll(s.name, dirMode) }
 // tidy removes what does no harm if it stays.
 func (s spot) tidy() { _ = s.root.RemoveAll(s.name) }
 
-// open does not wait for a writer if the file has become a pipe.
-func (s spot) open() (*os.File, error) { return s.root.OpenFile(s.name, os.O_RDONLY|noWaiting, 0) }
+func (s spot) open() (*os.File, error) { return files.Open(s.root, s.name) }
 
 func (s spot) list() ([]fs.DirEntry, error) {
 	dir, err := s.open()
@@ -96,26 +97,8 @@ func (s spot) write(content io.Reader, mode fs.FileMode) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// errNeedsCopy means that only a copy can get a file to its place.
-var errNeedsCopy = errors.New("the file cannot be renamed or linked to there")
-
-// rename moves a file in one step that fails, with fs.ErrExist, if the new name is in use.
-func (s spot) rename(to spot) error {
-	fromDir, err := s.parent().open()
-	if err != nil {
-		return err
-	}
-	defer fromDir.Close()
-	toDir, err := to.parent().open()
-	if err != nil {
-		return err
-	}
-	defer toDir.Close()
-	if err := renameNew(fromDir, path.Base(s.name), toDir, path.Base(to.name)); err != nil {
-		return fmt.Errorf("move %s to %s: %w", s, to, err)
-	}
-	return nil
-}
+// rename fails, with fs.ErrExist, if the new name is in use.
+func (s spot) rename(to spot) error { return files.MoveNewIn(s.root, s.name, to.root, to.name) }
 
 // stampOf changes when a file is written to. It has whole seconds, in which
 // machines agree whatever their protocol.

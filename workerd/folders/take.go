@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 const (
@@ -17,7 +18,6 @@ const (
 )
 
 var (
-	errLocked  = errors.New("another program has it locked")
 	errChanged = errors.New("it has changed since the scan")
 )
 
@@ -135,7 +135,7 @@ func (t *taker) passOver(path string, why error) {
 		return
 	}
 	t.logSkip(path, why.Error())
-	if !errors.Is(why, errLocked) && !errors.Is(why, errChanged) {
+	if !errors.Is(why, files.ErrInUse) && !errors.Is(why, errChanged) {
 		t.refused.about(why)
 	}
 }
@@ -173,5 +173,5 @@ func checkUnused(at spot, scanned look) error {
 	if !info.Mode().IsRegular() || lookOf(info) != scanned {
 		return errChanged
 	}
-	return checkUnlocked(at, file)
+	return files.CheckUnused(at.root, at.name)
 }

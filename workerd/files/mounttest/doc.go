@@ -1,0 +1,2 @@
+// Package mounttest gives tests on Linux real mounts that no other process sees.
+package mounttest
