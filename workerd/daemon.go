@@ -83,7 +83,7 @@ func New(config *settings.Config, store Store, log *slog.Logger) *Daemon {
 // Run works until ctx ends. It then lets running jobs finish for the drain time,
 // stops the rest, and returns them to their queues.
 func (d *Daemon) Run(ctx context.Context) (err error) {
-	if d.supervisor, err = process.NewSupervisor(d.log); err != nil {
+	if d.supervisor, err = process.NewSupervisor(d.log, d.config.DataDir); err != nil {
 		return err
 	}
 	defer d.supervisor.Close()

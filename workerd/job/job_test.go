@@ -103,7 +103,7 @@ func be(t *testing.T, program string) []string {
 // prestart starts a program that has no job yet.
 func prestart(t *testing.T, command []string, variables ...string) run {
 	t.Helper()
-	supervisor, err := process.NewSupervisor(slog.New(slog.NewTextHandler(t.Output(), nil)))
+	supervisor, err := process.NewSupervisor(slog.New(slog.NewTextHandler(t.Output(), nil)), "")
 	require.NoError(t, err)
 	t.Cleanup(func() { supervisor.Close() })
 	p, err := supervisor.Start(process.Spec{Command: command, Env: append(variables, environment...)})

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -74,15 +75,16 @@ func init() {
 		command.Env = []string{}
 		check(command.Start())
 	}
+	steps["data"] = func(folder string) { dataDir = folder }
+	steps["track"] = func(folder string) { must(ownSupervisor().Track(folder)) }
 	steps["measure"] = func(script string) {
-		p := must(must(process.NewSupervisor(slog.New(slog.DiscardHandler))).Start(acting(split(script)...)))
+		p := must(ownSupervisor().Start(acting(split(script)...)))
 		_, _ = p.Stdout.Read(make([]byte, 1))
 		p.Kill()
 		fmt.Println(p.Exit().CPUTime.Milliseconds(), p.Exit().PeakMemory>>20)
 	}
 	steps["supervise"] = func(script string) {
-		supervisor := must(process.NewSupervisor(slog.New(slog.DiscardHandler)))
-		p := must(supervisor.Start(acting(split(script)...)))
+		p := must(ownSupervisor().Start(acting(split(script)...)))
 		must(p.Stdin().Write([]byte("go")))
 		go io.Copy(os.Stdout, p.Stdout) //nolint:errcheck // it ends with this process
 	}
@@ -91,7 +93,13 @@ func init() {
 // lifetime ends actors that a failing test has left behind.
 const lifetime = 2 * time.Minute
 
-var held []byte
+var (
+	held          []byte
+	dataDir       string
+	ownSupervisor = sync.OnceValue(func() *process.Supervisor {
+		return must(process.NewSupervisor(slog.New(slog.DiscardHandler), dataDir))
+	})
+)
 
 func act(script []string) {
 	for _, step := range script {

@@ -18,7 +18,7 @@ import (
 const guardianName = "job-guardian"
 
 func serveIfGuardian() {
-	if len(os.Args) != 2 || os.Args[0] != guardianName {
+	if len(os.Args) < 2 || os.Args[0] != guardianName {
 		return
 	}
 	series, err := strconv.ParseUint(os.Args[1], 10, 32)
@@ -37,6 +37,9 @@ func serveIfGuardian() {
 		return sessions[e.session] ||
 			e.started >= daemon.started && e.session != daemon.session && markOf(e).series() == uint32(series)
 	})
+	for _, workspace := range os.Args[2:] {
+		_ = removeWorkspace(workspace) // the next daemon tries again, and has a log
+	}
 	os.Exit(0)
 }
 

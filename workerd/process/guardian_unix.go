@@ -22,10 +22,10 @@ const restartPause = time.Second
 // number for a start and a negative one for an end, and acts when the pipe
 // closes. Pdeathsig would not do: it follows a thread, and spares grandchildren.
 type guardian struct {
-	series uint32
-	log    *slog.Logger
-	stop   context.CancelFunc
-	done   chan struct{}
+	arguments []string
+	log       *slog.Logger
+	stop      context.CancelFunc
+	done      chan struct{}
 
 	mu       sync.Mutex
 	sessions map[int]bool
@@ -33,9 +33,10 @@ type guardian struct {
 	pipe     *os.File
 }
 
-func startGuardian(series uint32, log *slog.Logger) (*guardian, error) {
+func startGuardian(series uint32, workspaces []string, log *slog.Logger) (*guardian, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	g := &guardian{series: series, log: log, stop: stop, done: make(chan struct{}), sessions: map[int]bool{}}
+	arguments := append([]string{strconv.FormatUint(uint64(series), 10)}, workspaces...)
+	g := &guardian{arguments: arguments, log: log, stop: stop, done: make(chan struct{}), sessions: map[int]bool{}}
 	// Not on the caller's goroutine, which may be the main one: the children of
 	// the main thread are examined whenever a job ends.
 	started := make(chan error)
@@ -85,7 +86,7 @@ func (g *guardian) launch(ctx context.Context) error {
 		return err
 	}
 	defer theirs.Close()
-	command := exec.CommandContext(ctx, program, strconv.FormatUint(uint64(g.series), 10))
+	command := exec.CommandContext(ctx, program, g.arguments...)
 	command.Args[0] = guardianName
 	command.Dir = "/"
 	command.Env = []string{"GOMAXPROCS=1", bystander.variable()}

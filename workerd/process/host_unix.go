@@ -31,12 +31,12 @@ type host struct {
 	*stock
 }
 
-func newHost(log *slog.Logger) (*host, error) {
+func newHost(log *slog.Logger, workspace *workspace) (*host, error) {
 	if err := startAdopting(); err != nil {
 		return nil, err
 	}
 	marks := newMarks()
-	guardian, err := startGuardian(marks.series, log)
+	guardian, err := startGuardian(marks.series, workspace.folders(), log)
 	if err != nil {
 		return nil, errors.Join(err, stopAdopting())
 	}

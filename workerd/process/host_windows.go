@@ -20,7 +20,7 @@ func initialise() {}
 
 type host struct{}
 
-func newHost(*slog.Logger) (*host, error) { return &host{}, nil }
+func newHost(*slog.Logger, *workspace) (*host, error) { return &host{}, nil }
 
 func (*host) close() error { return nil }
 

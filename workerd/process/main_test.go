@@ -3,14 +3,12 @@ package process_test
 import (
 	"bufio"
 	"io"
-	"log/slog"
 	"os"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
@@ -28,10 +26,7 @@ func TestMain(m *testing.M) {
 
 func supervise(t testing.TB) *process.Supervisor {
 	t.Helper()
-	supervisor, err := process.NewSupervisor(slog.New(slog.NewTextHandler(t.Output(), nil)))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, supervisor.Close()) })
-	return supervisor
+	return superviseIn(t, "")
 }
 
 // running is a process whose stdout a test follows line by line.

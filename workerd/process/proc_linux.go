@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 func readProc(pid int, name string) ([]byte, error) {
@@ -18,6 +19,7 @@ const (
 	statState      = 3
 	statParent     = 4
 	statSession    = 6
+	statUserTime   = 14 // then system time, and both for the children that were waited for
 	statStarted    = 22
 	statResident   = 24
 	statCodeStart  = 26
@@ -63,6 +65,18 @@ func resident(pid int) (int64, error) {
 		return 0, err
 	}
 	return int64(s.number(statResident)) * int64(os.Getpagesize()), nil
+}
+
+func cpuTimeOf(pid int) (total time.Duration, err error) {
+	const tick = time.Second / 100 // USER_HZ, on every machine that Go supports
+	s, err := readStat(pid)
+	if err != nil {
+		return 0, err
+	}
+	for i := range 4 {
+		total += time.Duration(s.number(statUserTime+i)) * tick
+	}
+	return total, nil
 }
 
 func ownPeak() (int64, error) {

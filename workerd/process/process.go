@@ -36,6 +36,9 @@ type Process struct {
 	ended    bool
 	mostSeen int64 // by Memory
 	giveUp   *time.Timer
+
+	cpuMu               sync.Mutex
+	cpuTime, lastSample time.Duration
 }
 
 // Exit says how the main process ended, and what the tree used.
@@ -80,6 +83,23 @@ func (p *Process) Memory() (int64, error) {
 	defer p.mu.Unlock()
 	p.mostSeen = max(p.mostSeen, used)
 	return used, err
+}
+
+// CPUTime is what the tree has used so far, its ended processes included. It never falls.
+func (p *Process) CPUTime() (time.Duration, error) {
+	p.cpuMu.Lock()
+	defer p.cpuMu.Unlock()
+	sample, err := p.tree.cpuTime()
+	if err == nil && sample < p.lastSample {
+		// A child that is reaped during a sample is counted neither alone nor in its parent.
+		sample, err = p.tree.cpuTime()
+	}
+	if err == nil {
+		// The system forgets a child that nobody waits for. That must not hide later work.
+		p.cpuTime += max(sample-p.lastSample, 0)
+		p.lastSample = sample
+	}
+	return p.cpuTime, err
 }
 
 // Exited is closed when the main process has ended and its leftovers have been

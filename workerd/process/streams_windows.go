@@ -17,7 +17,7 @@ var ownUserOnly = sync.OnceValues(func() (*windows.SecurityAttributes, error) {
 	if err != nil {
 		return nil, err
 	}
-	descriptor, err := windows.SecurityDescriptorFromString("D:P(A;;GA;;;" + token.User.Sid.String() + ")")
+	descriptor, err := windows.SecurityDescriptorFromString("D:P(A;OICI;GA;;;" + token.User.Sid.String() + ")")
 	return securityAttributes(descriptor, 0), err
 })
 

@@ -24,25 +24,29 @@ func Init() {
 // Supervisor starts processes and sees to it that none outlives this program.
 // Several may exist at once.
 type Supervisor struct {
-	log     *slog.Logger
-	host    *host
-	running sync.Map // of *Process
+	log          *slog.Logger
+	host         *host
+	workspace    *workspace
+	stopSweeping func()
+	running      sync.Map // of *Process
 
 	gate   sync.RWMutex // read by Start, written by Close
 	closed bool
 }
 
-// NewSupervisor returns a supervisor, which must be closed.
-func NewSupervisor(log *slog.Logger) (*Supervisor, error) {
+// NewSupervisor returns a supervisor, which must be closed. It keeps the records
+// of Track in dataDir, or in the temp folder if that is empty or cannot be written.
+func NewSupervisor(log *slog.Logger, dataDir string) (*Supervisor, error) {
 	if !initialised.Load() {
 		// The guardian would run main, and start a guardian of its own.
 		return nil, errors.New("process.Init must be called first in main or TestMain")
 	}
-	host, err := newHost(log)
+	workspace := newWorkspace(dataDir)
+	host, err := newHost(log, workspace)
 	if err != nil {
 		return nil, fmt.Errorf("cannot supervise processes: %w", err)
 	}
-	return &Supervisor{log: log, host: host}, nil
+	return &Supervisor{log: log, host: host, workspace: workspace, stopSweeping: workspace.sweep(log)}, nil
 }
 
 // Start starts a program, which must be closed. An error names the program and
@@ -94,5 +98,6 @@ func (s *Supervisor) Close() error {
 	for p := range s.running.Range {
 		<-p.(*Process).exited
 	}
-	return s.host.close()
+	s.stopSweeping()
+	return errors.Join(s.workspace.close(), s.host.close())
 }

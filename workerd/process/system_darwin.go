@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -136,12 +137,26 @@ func markOf(e entry) mark {
 	return markIn(argumentsAndEnvironment)
 }
 
-// resident asks ps, since the call that it makes needs cgo.
+// askPS runs ps, since the calls that it makes need cgo. With -S, a process's
+// time includes the children that it has waited for.
+func askPS(pid int, column string) (string, error) {
+	text, err := exec.Command("/bin/ps", "-S", "-o", column+"=", "-p", strconv.Itoa(pid)).Output()
+	return strings.TrimSpace(string(text)), err
+}
+
 func resident(pid int) (int64, error) {
-	text, err := exec.Command("/bin/ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+	text, err := askPS(pid, "rss")
 	if err != nil {
 		return 0, err
 	}
-	kibibytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+	kibibytes, err := strconv.ParseInt(text, 10, 64)
 	return kibibytes << 10, err
+}
+
+func cpuTimeOf(pid int) (time.Duration, error) {
+	text, err := askPS(pid, "time") // minutes:seconds
+	if err != nil {
+		return 0, err
+	}
+	return time.ParseDuration(strings.Replace(text, ":", "m", 1) + "s")
 }

@@ -100,8 +100,13 @@ func TestKillingTheDaemonEndsItsJobs(t *testing.T) {
 // startDaemon starts a process that supervises one job, and passes on its stdout.
 func startDaemon(t *testing.T, script string) (*exec.Cmd, *transcript) {
 	t.Helper()
+	return startActor(t, "supervise "+script, "hang")
+}
+
+func startActor(t *testing.T, script ...string) (*exec.Cmd, *transcript) {
+	t.Helper()
 	supervise(t) // on Linux, so that what the daemon leaves is reaped
-	daemon := detached(exec.Command(self, "act", "supervise "+script, "hang"))
+	daemon := detached(exec.Command(self, acting(script...).Command[1:]...))
 	daemon.Stderr = os.Stderr
 	stdout, err := daemon.StdoutPipe()
 	require.NoError(t, err)
@@ -174,6 +179,20 @@ func TestUsageCountsKilledHelpers(t *testing.T) {
 	milliseconds, mebibytes := measure(t, "measure run burn 100,run detach burn 200|hold 100|pid|hang,hang")
 	assert.GreaterOrEqual(t, milliseconds, 300)
 	assert.GreaterOrEqual(t, mebibytes, 100)
+}
+
+func TestCPUTimeCountsRunningAndEndedProcesses(t *testing.T) {
+	t.Parallel()
+	if underWine() {
+		t.Skip("Wine keeps no accounts for a Job Object")
+	}
+	job := start(t, "run burn 150", "run detach burn 150;pid;hang", "hang")
+	job.pid()
+	used := must(job.CPUTime())
+	assert.GreaterOrEqual(t, used.Milliseconds(), int64(250)) // each count is rounded down to 10 ms
+	job.Kill()
+	assert.LessOrEqual(t, used, job.exit().CPUTime)
+	assert.GreaterOrEqual(t, must(job.CPUTime()), used)
 }
 
 // measure runs a job from a daemon that is smaller than this process.

@@ -25,11 +25,11 @@ type tree struct {
 	exit              exitWatch
 	ending            atomic.Bool
 
-	mu      sync.Mutex
-	reaped  bool
-	found   found
-	cpuTime time.Duration
-	peak    int64
+	mu        sync.Mutex
+	reaped    bool
+	found     found
+	reapedCPU time.Duration
+	peak      int64
 }
 
 func (t *tree) terminate() {
@@ -55,15 +55,26 @@ func (t *tree) kill() {
 func (t *tree) memory() (int64, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var total int64
-	for _, member := range t.members() {
-		size, err := resident(member.pid)
+	return sum(t.members(), "memory", resident)
+}
+
+func (t *tree) cpuTime() (time.Duration, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	living, err := sum(t.members(), "CPU time", cpuTimeOf)
+	return t.reapedCPU + living, err
+}
+
+// sum skips processes that have ended since they were listed.
+func sum[T ~int64](members []entry, what string, measure func(pid int) (T, error)) (total T, err error) {
+	for _, member := range members {
+		amount, err := measure(member.pid)
 		if err != nil {
 			if now, exists := inspect(member.pid); exists && !now.zombie {
-				return 0, fmt.Errorf("cannot read the memory of process %d: %w", member.pid, err)
+				return 0, fmt.Errorf("cannot read the %s of process %d: %w", what, member.pid, err)
 			}
 		}
-		total += size
+		total += amount
 	}
 	return total, nil
 }
@@ -81,7 +92,7 @@ func (t *tree) wait() (exit Exit, survivors []int) {
 	t.reaped = true
 	trees.CompareAndDelete(t.pid, t)
 
-	exit = Exit{Code: status.ExitStatus(), CPUTime: t.cpuTime}
+	exit = Exit{Code: status.ExitStatus(), CPUTime: t.reapedCPU}
 	if status.Signaled() {
 		exit.Code, exit.Signal = 128+int(status.Signal()), signalName(status.Signal())
 	}
@@ -155,7 +166,7 @@ func (t *tree) reap(pid, options int) syscall.WaitStatus {
 	for errors.Is(err, syscall.EINTR) {
 		_, err = syscall.Wait4(pid, &status, options, &usage)
 	}
-	t.cpuTime += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	t.reapedCPU += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	t.peak = max(t.peak, peakOf(&usage))
 	return status
 }

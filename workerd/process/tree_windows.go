@@ -25,8 +25,9 @@ type tree struct {
 	pid  int
 	main windows.Handle
 
-	mu     sync.Mutex
-	object windows.Handle // 0 once closed
+	mu      sync.Mutex
+	object  windows.Handle // 0 once closed
+	lastCPU time.Duration
 }
 
 func newJobObject() (windows.Handle, error) {
@@ -68,6 +69,19 @@ func (t *tree) memory() (int64, error) {
 	return total, nil
 }
 
+func (t *tree) cpuTime() (time.Duration, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.object != 0 {
+		var times accounting
+		if err := query(t.object, windows.JobObjectBasicAccountingInformation, &times, 1); err != nil {
+			return 0, fmt.Errorf("cannot read the CPU time of a Job Object: %w", err)
+		}
+		t.lastCPU = time.Duration(times.user+times.kernel) * 100 * time.Nanosecond
+	}
+	return t.lastCPU, nil
+}
+
 // wait returns when the main process has ended and the rest has been killed.
 func (t *tree) wait() (exit Exit, survivors []int) {
 	code := uint32(killedCode)
@@ -79,18 +93,17 @@ func (t *tree) wait() (exit Exit, survivors []int) {
 		members, _ := t.members()
 		return members
 	})
+	cpuTime, _ := t.cpuTime()
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var times accounting
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	_ = query(t.object, windows.JobObjectBasicAccountingInformation, &times, 1)
 	_ = query(t.object, windows.JobObjectExtendedLimitInformation, &limits, 1)
 	_ = windows.CloseHandle(t.object)
 	t.object = 0
 	return Exit{
 		Code:       int(int32(code)), // as %ERRORLEVEL% shows it
-		CPUTime:    time.Duration(times.user+times.kernel) * 100 * time.Nanosecond,
+		CPUTime:    cpuTime,
 		PeakMemory: int64(limits.PeakJobMemoryUsed),
 	}, survivors
 }

@@ -150,6 +150,27 @@ func guardianOf(t *testing.T, daemon *exec.Cmd, other int) (guardian int) {
 	return guardian
 }
 
+func killWithGuardian(t *testing.T, daemon *exec.Cmd) {
+	guardian := guardianOf(t, daemon, 0)
+	check(daemon.Process.Signal(syscall.SIGSTOP))
+	must(syscall.Wait4(daemon.Process.Pid, nil, syscall.WUNTRACED, nil))
+	check(syscall.Kill(guardian, syscall.SIGKILL))
+	check(daemon.Process.Kill())
+	_ = daemon.Wait()
+}
+
+func TestTheGuardianRemovesTrackedFolders(t *testing.T) {
+	t.Parallel()
+	dataDir, folder := t.TempDir(), stage(t.TempDir(), "run")
+	daemon, said := startActor(t, "data "+dataDir, "track "+folder, "say tracked", "hang")
+	said.line()
+	guardian := guardianOf(t, daemon, 0)
+	require.NoError(t, daemon.Process.Kill())
+	awaitGone(t, guardian)
+	assert.NoDirExists(t, filepath.Dir(folder))
+	assert.Empty(t, must(os.ReadDir(dataDir)))
+}
+
 func TestAGuardianThatDiesIsReplaced(t *testing.T) {
 	t.Parallel()
 	daemon, said := startDaemon(t, "await,pid,run detach pid|hang,hang")

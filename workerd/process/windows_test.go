@@ -214,3 +214,8 @@ func TestTheChannelAdmitsOnlyItsOwnUser(t *testing.T) {
 	require.NoError(t, windows.GetAce(list, 0, &entry))
 	assert.Equal(t, must(windows.GetCurrentProcessToken().GetTokenUser()).User.Sid.String(), (*windows.SID)(unsafe.Pointer(&entry.SidStart)).String())
 }
+
+func killWithGuardian(_ *testing.T, daemon *exec.Cmd) {
+	check(daemon.Process.Kill())
+	_ = daemon.Wait()
+}
