@@ -5,6 +5,7 @@ package integration
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -31,7 +32,7 @@ func TestAFullRedisRefusesNewJobsAndFinishesTheRunningOnes(t *testing.T) {
 	redis := testbed.StartRedis(t)
 	server := startHolder(t, "serve", "redis: {url: '"+redis.URL+"'}\nworkerd: {"+holdHandler+"}")
 	o, jobs := operator{Node: server.Node, t: t}, newClient(t, server.URL)
-	assert.Regexp(t, "level=WARN.*a crash or a restart loses every job", server.Log())
+	assert.Regexp(t, "level=WARN.*a crash can lose the last 2 seconds", server.Log())
 	id := jobs.add("Hold", "running")
 	server.awaitJob("running")
 
@@ -47,7 +48,7 @@ func TestAFullRedisRefusesNewJobsAndFinishesTheRunningOnes(t *testing.T) {
 	assert.Regexp(t, "the store is full.*maxmemory", refused.stderr)
 	checked := o.run("check")
 	assert.Equal(t, 1, checked.code)
-	assert.Regexp(t, "(?s)warning +store crash .*loses every job.*error +store memory", checked.stdout)
+	assert.Regexp(t, "(?s)warning +store crash .*the last 2 seconds.*error +store memory", checked.stdout)
 
 	server.release("running")
 	jobs.awaitStatus(id, tasks.Completed)
@@ -66,6 +67,39 @@ func TestNothingStartsOnARedisThatEvicts(t *testing.T) {
 	}
 	assert.Regexp(t, "error +store .*volatile-lru", checkSettings(t, config).stdout)
 	assert.EqualValues(t, 0, redis.Do("DBSIZE"))
+}
+
+func TestNothingStartsOnARedisThatWouldLoseItsJobs(t *testing.T) {
+	t.Parallel()
+	redis := testbed.StartRedis(t, "--appendonly", "no", "--save", "3600 1 300 100 60 10000")
+	config := "redis: {url: '" + redis.URL + "'}\n" + shellWorker
+	for _, role := range []string{"gateway", "workerd", "serve"} {
+		node := testbed.NewNode(t, role, config).Launch()
+		assert.NotZero(t, node.Wait())
+		assert.Contains(t, node.Log(), "redis-cli CONFIG SET appendonly yes")
+	}
+	checked := checkSettings(t, config)
+	assert.Equal(t, 1, checked.code)
+	assert.Regexp(t, "error +store crash .*neither an append-only file nor a replica", checked.stdout)
+
+	trial := testbed.StartNode(t, "gateway", "redis: {url: '"+redis.URL+"', accept_data_loss: true}")
+	assert.Regexp(t, "level=WARN.*only takes snapshots", trial.Log())
+	redis.Kill()
+	redis.Start()
+	eventually(t, "the loss is logged", func() bool {
+		return regexp.MustCompile("level=ERROR.*the store has lost its data").MatchString(trial.Log())
+	})
+}
+
+func TestCheckFailsOnARedisThatTakesNoWrites(t *testing.T) {
+	t.Parallel()
+	primary := testbed.StartRedis(t, "--user", "reader", "on", ">p", "~*", "&*", "+@all", "-@write")
+	replica := testbed.StartRedis(t, append([]string{"--replicaof"}, strings.Split(primary.Addr, ":")...)...)
+	for url, says := range map[string]string{replica.URL: "this is a replica of " + primary.Addr, "redis://reader:p@" + primary.Addr: "NOPERM"} {
+		checked := checkSettings(t, "redis: {url: '"+url+"'}")
+		assert.Equal(t, 1, checked.code)
+		assert.Regexp(t, "error +store .*"+says, checked.stdout)
+	}
 }
 
 func TestRedisSettingsAreCheckedAndReachRedisOverTLS(t *testing.T) {

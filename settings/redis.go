@@ -50,7 +50,7 @@ func (r Redis) Options() ([]tasks.Option, error) {
 	if err := r.checkTogether(); err != nil {
 		return nil, err
 	}
-	options := []tasks.Option{tasks.WithReplicas(r.Replicas)}
+	options := []tasks.Option{tasks.WithReplicas(r.Replicas), tasks.WithDataLoss(r.AcceptDataLoss)}
 	if r.TLS == (RedisTLS{}) {
 		return options, nil
 	}

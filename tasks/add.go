@@ -85,7 +85,7 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 		// Here, and not in Add, so that callers who wait their turn are not all promised the same room.
 		// The few scripts that are under way at once still can be.
 		refusal := s.checkRoom(ctx, b.bytes+jobOverhead*(b.jobs-1))
-		if errors.Is(refusal, ErrUnavailable) {
+		if refusal != nil && !errors.Is(refusal, ErrFull) {
 			return nil, refusal
 		}
 		if refusals = append(refusals, refusal); refusal == nil {

@@ -17,7 +17,13 @@ type options struct {
 	replicas int
 	lease    time.Duration
 	tls      *tls.Config
+	// acceptDataLoss is nil in a client that leaves the choice to the store's gateways and workers.
+	acceptDataLoss *bool
 }
+
+// WithDataLoss says whether to accept a Redis that has neither an append-only file nor a
+// replica. Without this option, Open accepts one only if a process with it has done so before.
+func WithDataLoss(accept bool) Option { return func(o *options) { o.acceptDataLoss = &accept } }
 
 // WithReplicas makes each change wait until so many replicas have it.
 func WithReplicas(count int) Option { return func(o *options) { o.replicas = count } }

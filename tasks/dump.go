@@ -150,7 +150,7 @@ func (s *Store) readSome(ctx context.Context, selection Selection, ids []string)
 		}
 	}
 	if _, err := pipeline.Exec(ctx); err != nil {
-		return nil, nil, unavailable(err)
+		return nil, nil, storeError(err)
 	}
 	for i, hash := range hashes {
 		if hash == nil {

@@ -2,26 +2,46 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 )
 
+// The commands come first, since a Redis that is restarted with appendonly yes ignores its snapshot.
+var errNotDurable = errors.New("this Redis has neither an append-only file nor a replica, so a crash would lose jobs: " +
+	"run `redis-cli CONFIG SET appendonly yes` and then put `appendonly yes` in redis.conf, or turn on either at your hosted service. " +
+	"For a trial, set redis.accept_data_loss to true")
+
+// checkDurability goes by INFO, since hosted services deny CONFIG. It passes a server that does not say.
+func (s *Store) checkDurability(info serverInfo) error {
+	// A failover, or a replica's restart, must not keep jobgate from starting. Redis keeps its
+	// backlog for an hour after its last replica has left. A backup by SYNC leaves one too.
+	wasPromoted := number(info["second_repl_offset"]) > 0
+	awaitsReplica := s.replicas.need > 0 || info["repl_backlog_active"] == "1" && (s.sentinel || wasPromoted)
+	if info["aof_enabled"] != "0" || number(info["connected_slaves"]) > 0 || awaitsReplica || s.acceptDataLoss {
+		return nil
+	}
+	return errNotDurable
+}
+
 // Assessment says how safe jobs are from one kind of trouble.
 type Assessment struct {
 	Subject string // "crash", "failover" or "memory"
 	Text    string
-	// Risky means that acknowledged jobs can be lost, and Blocked that new ones are being refused.
+	// Risky means that acknowledged jobs can be lost, and Blocked that jobgate refuses new ones, or the store.
 	Risky, Blocked bool
 }
 
 // Assess says what a crash or a failover of Redis could lose, and how full it is.
-// It says nothing of the embedded store, which has every answered write on disk.
+// Of the embedded store, which has every answered write on disk, it says only the last.
 func (s *Store) Assess(ctx context.Context) ([]Assessment, error) {
 	info, err := s.serverInfo(ctx, "default")
-	if err != nil || info["redis_version"] == "embedded" {
+	if err != nil {
 		return nil, err
+	} else if info.isEmbedded() {
+		return []Assessment{assessMemory(info)}, nil
 	}
 	// Whatever the server keeps to itself is reported as unknown.
 	config := map[string]string{}
@@ -31,6 +51,9 @@ func (s *Store) Assess(ctx context.Context) ([]Assessment, error) {
 		}
 	}
 	all := []Assessment{assessCrash(info, config)}
+	if err := s.checkDurability(info); err != nil {
+		all[0] = Assessment{Subject: "crash", Text: "jobgate will not start, since " + err.Error() + ".", Risky: true, Blocked: true}
+	}
 	if need := s.replicas.need; need > 0 || s.sentinel || number(info["connected_slaves"]) > 0 {
 		all = append(all, assessFailover(info, need))
 	}
@@ -100,7 +123,7 @@ func assessMemory(info serverInfo) Assessment {
 		a.Blocked = used >= limit/100*fullAt
 		a.Text = fmt.Sprintf("Redis uses %s of %s (%s). New jobs are refused past %d%%.", mebibytes(used), mebibytes(limit), source, fullAt)
 	}
-	if policy := info["maxmemory_policy"]; policy != "noeviction" {
+	if policy := info["maxmemory_policy"]; policy != "noeviction" && !info.isEmbedded() {
 		a.Risky = true
 		a.Text += " Make sure that its maxmemory-policy is noeviction before it has a limit."
 	}

@@ -2,7 +2,11 @@ package tasks_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
@@ -17,10 +21,73 @@ func (f *fixture) assessment(subject string) tasks.Assessment {
 	return all[at]
 }
 
+func trialFixture(t *testing.T, url string) *fixture {
+	return server{url: url, options: []tasks.Option{tasks.WithDataLoss(true)}}.fixture(t)
+}
+
+func tryOpen(t *testing.T, url string, options ...tasks.Option) error {
+	store, err := tasks.Open(t.Context(), url, tasks.DefaultLimits, options...)
+	if err == nil {
+		store.Close()
+	}
+	return err
+}
+
+const notDurable = "CONFIG SET appendonly yes"
+
+func TestRedisThatWouldLoseItsJobsIsRefused(t *testing.T) {
+	t.Parallel()
+	// As on a hosted service, the user may not ask for the configuration.
+	server := testbed.StartRedis(t, "--appendonly", "no", "--save", "3600 1", "--user", "guest", "on", ">p", "~*", "&*", "+@all", "-config")
+	url := "redis://guest:p@" + server.Addr
+	err := tryOpen(t, url)
+	require.ErrorContains(t, err, notDurable)
+	require.NotErrorIs(t, err, tasks.ErrUnavailable, "waiting will not help")
+	require.EqualValues(t, 0, server.Do("DBSIZE"))
+
+	server.Do("CONFIG", "SET", "appendonly", "yes")
+	require.NoError(t, tryOpen(t, url))
+}
+
+func TestClientsFollowAServerThatAcceptedDataLoss(t *testing.T) {
+	t.Parallel()
+	url := testbed.StartRedis(t, "--appendonly", "no").URL
+	require.NoError(t, tryOpen(t, url, tasks.WithDataLoss(true)))
+	require.NoError(t, tryOpen(t, url))
+	require.ErrorContains(t, tryOpen(t, url, tasks.WithDataLoss(false)), notDurable, "each server needs the setting itself")
+}
+
+func TestReplicaStandsInForAnAppendOnlyFileThroughAFailover(t *testing.T) {
+	t.Parallel()
+	primary := testbed.StartRedis(t, "--appendonly", "no", "--repl-diskless-sync-delay", "0")
+	replica := testbed.StartRedis(t, append([]string{"--appendonly", "no", "--replicaof"}, strings.Split(primary.Addr, ":")...)...)
+	require.Eventually(t, func() bool {
+		return strings.Contains(replica.Do("INFO", "replication").(string), "master_link_status:up")
+	}, testbed.Patience, 5*time.Millisecond)
+	require.NoError(t, tryOpen(t, primary.URL))
+	require.ErrorContains(t, tryOpen(t, replica.URL), "this is a replica of "+primary.Addr)
+
+	primary.Kill()
+	replica.Do("REPLICAOF", "NO", "ONE")
+	require.NoError(t, tryOpen(t, replica.URL))
+}
+
+func TestSentinelsPrimaryIsAcceptedWhileItsReplicasAreAway(t *testing.T) {
+	t.Parallel()
+	group := testbed.StartSentinel(t)
+	primary := group.Primary()
+	for _, replica := range group.Replicas() {
+		replica.Kill()
+	}
+	require.Eventually(t, func() bool { return figure(primary, "replication", "connected_slaves:") == 0 }, testbed.Patience, 5*time.Millisecond)
+	require.NoError(t, tryOpen(t, group.URL))
+	require.ErrorContains(t, tryOpen(t, primary.URL), notDurable)
+}
+
 func TestAssessmentSaysWhatACrashCouldLose(t *testing.T) {
 	t.Parallel()
-	server := testbed.StartRedis(t, "--user", "guest", "on", ">p", "~*", "&*", "+@all", "-config")
-	f, guest := newFixture(t, server.URL), newFixture(t, "redis://guest:p@"+server.Addr)
+	server := testbed.StartRedis(t, "--appendonly", "no", "--user", "guest", "on", ">p", "~*", "&*", "+@all", "-config")
+	f, guest := trialFixture(t, server.URL), trialFixture(t, "redis://guest:p@"+server.Addr)
 	f.Contains(guest.assessment("crash").Text, "keeps no append-only file")
 	for _, step := range []struct{ key, value, says string }{
 		{"save", "", "loses every job"},

@@ -3,6 +3,9 @@ package tasks
 import (
 	"errors"
 	"fmt"
+	"regexp"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // The causes that callers tell apart, with errors.Is.
@@ -17,12 +20,48 @@ var (
 	ErrDuplicateID = errors.New("job id is in use")
 	// ErrInvalid means that a value cannot be stored or understood.
 	ErrInvalid = errors.New("invalid value")
-	// ErrUnavailable means that the store did not answer or refused to work.
+	// ErrUnavailable means that the store did not answer, or cannot work for now.
 	// A write that got no answer may still have happened, as a whole.
 	ErrUnavailable = errors.New("the store is unavailable")
+	// ErrRefused means that the store answered with an error that waiting will not end, such
+	// as a wrong password, a missing permission, or a key that another program has overwritten.
+	ErrRefused = errors.New("the store refused the call")
 	// ErrFull means that new work was refused for lack of memory. It comes with a LimitError.
 	ErrFull = errors.New("the store is full")
 )
+
+// An error from Redis starts with a code. Redis 6.2 and the embedded store put the
+// error of a script's command inside an ERR of their own.
+var (
+	permanentCode   = regexp.MustCompile(`^(ERR|WRONGTYPE|NOPERM|NOAUTH|WRONGPASS|DENIED)\b`)
+	temporaryCode   = regexp.MustCompile(`\b(LOADING|READONLY|MASTERDOWN|NOREPLICAS|MISCONF|BUSY|OOM)\b`)
+	outOfMemoryCode = regexp.MustCompile(`\bOOM\b`)
+)
+
+func hasCode(err error, code *regexp.Regexp) bool {
+	reply, isReply := errors.AsType[redis.Error](err)
+	return isReply && code.MatchString(reply.Error())
+}
+
+func outOfMemory(err error) bool { return hasCode(err, outOfMemoryCode) }
+
+// storeError turns the error of a call to Redis into ErrRefused or ErrUnavailable.
+func storeError(err error) error {
+	switch {
+	case err == nil || errors.Is(err, ErrUnavailable):
+		return err
+	case hasCode(err, permanentCode) && !hasCode(err, temporaryCode) && !redis.IsMaxClientsError(err):
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return unavailable(err)
+}
+
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+}
 
 // LimitError is the refusal of input past one of the Limits.
 type LimitError struct {

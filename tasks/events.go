@@ -40,7 +40,7 @@ type Events struct {
 func (s *Store) EventCursor(ctx context.Context) (string, error) {
 	last, err := s.redis.XRevRangeN(ctx, eventsKey, "+", "-", 1).Result()
 	if err != nil || len(last) == 0 {
-		return beforeAllEvents, unavailable(err)
+		return beforeAllEvents, storeError(err)
 	}
 	return last[0].ID, nil
 }
@@ -79,7 +79,7 @@ func (s *Store) readEvents(ctx context.Context, cursor string) (Events, error) {
 	entries, err := s.redis.XRangeN(ctx, eventsKey, cursor, "+", most).Result()
 	switch {
 	case err != nil:
-		return events, unavailable(err)
+		return events, storeError(err)
 	case len(entries) > 0 && entries[0].ID == cursor:
 		entries = entries[1:]
 	case cursor != beforeAllEvents || len(entries) == most && s.redis.XLen(ctx, eventsKey).Val() >= eventsKept:

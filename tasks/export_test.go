@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -10,7 +11,9 @@ import (
 
 // TickOnce does one round of upkeep, from a caller that will not be back for long.
 func TickOnce(ctx context.Context, s *Store) error {
-	_, _, err := (&Upkeep{store: s, interval: time.Minute}).tick(ctx)
+	upkeep := NewUpkeep(s, 0, slog.Default())
+	upkeep.interval = time.Minute
+	_, _, err := upkeep.tick(ctx)
 	return err
 }
 

@@ -50,7 +50,7 @@ type File struct {
 // OpenFiles returns the ids of the jobs whose files are not yet put away.
 func (s *Store) OpenFiles(ctx context.Context, folder Folder) ([]string, error) {
 	ids, err := s.redis.HKeys(ctx, "jobgate:files:"+folder.Name()).Result()
-	return ids, unavailable(err)
+	return ids, storeError(err)
 }
 
 // ErrHoldLost means that a hold ran out, so another machine may be moving the files.

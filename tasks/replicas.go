@@ -81,8 +81,11 @@ func (r *replicas) confirm(ctx context.Context, pipeline redis.Pipeliner) error 
 		return mark.Err()
 	}
 	have, err := wait.Int()
-	if err != nil {
+	if redis.IsPermissionError(err) {
 		return err
+	} else if err != nil {
+		// A primary that has just been demoted refuses WAIT with a plain ERR.
+		return unavailable(err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

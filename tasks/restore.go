@@ -117,7 +117,7 @@ func (s *Store) stage(ctx context.Context, key string, hash hashFields) error {
 		pipeline.Expire(ctx, key, time.Hour)
 	}
 	_, err := pipeline.Exec(ctx)
-	return unavailable(err)
+	return storeError(err)
 }
 
 func (s Snapshot) arrival(limits Limits) (arrival, error) {

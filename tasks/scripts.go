@@ -3,7 +3,6 @@ package tasks
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -27,9 +26,12 @@ var (
 	addingScripts = strings.Fields(`add add_parts restore schedule_fire schedule_run folder_reserve folder_add`)
 )
 
+// absentKey never exists, so deleting it is a write that changes nothing.
+const absentKey = "jobgate:nothing"
+
 // pastLimit lets a script run although Redis is past maxmemory, where only a script's
 // first write can be refused, and a deletion never is.
-const pastLimit = "redis.call('DEL', 'jobgate:nothing') "
+const pastLimit = "redis.call('DEL', '" + absentKey + "') "
 
 // script is a file in lua/, put together when it is first run.
 type script struct {
@@ -58,7 +60,7 @@ func (s *Store) run(ctx context.Context, lua script, args ...any) (any, error) {
 		}
 		reply, err = s.send(ctx, lua, lua.whenFull(), args)
 	}
-	return reply, unavailable(err)
+	return reply, storeError(err)
 }
 
 func (s *Store) send(ctx context.Context, lua script, text *redis.Script, args []any) (any, error) {
@@ -68,23 +70,11 @@ func (s *Store) send(ctx context.Context, lua script, text *redis.Script, args [
 	return s.runConfirmed(ctx, lua, text, args)
 }
 
-// outOfMemory goes by the text, since Redis 6.2 wraps a script's errors in one of its own.
-func outOfMemory(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "OOM command not allowed")
-}
-
 // runOnce runs a script that wraps its work in once().
 func (s *Store) runOnce(ctx context.Context, lua script, args ...any) (any, error) {
 	lane := s.lanes.take()
 	defer s.lanes.put(lane)
 	return s.run(ctx, lua, append([]any{lane.name, lane.turn}, args...)...)
-}
-
-func unavailable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
 // A lane carries one call at a time; see lua/lib/once.lua.

@@ -4,18 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
 
 // checkServer refuses a server that jobgate cannot use, or that could drop its data.
-func (s *Store) checkServer(ctx context.Context) error {
+func (s *Store) checkServer(ctx context.Context) (serverInfo, error) {
+	if err := s.checkProtocol(ctx); err != nil {
+		return nil, err
+	}
+	info, err := s.serverInfo(ctx, "default")
+	switch {
+	case redis.IsPermissionError(err):
+		return nil, errors.New("this user may not run INFO, by which jobgate learns whether Redis is full or evicts keys: add +info to its ACL")
+	case err != nil:
+		return nil, err
+	case info["role"] == "slave" && s.sentinel:
+		return nil, unavailable(errors.New("the primary that Sentinel names has just become a replica"))
+	case info["role"] == "slave":
+		return nil, fmt.Errorf("this is a replica of %s, and jobgate must write: put the primary in the URL",
+			net.JoinHostPort(info["master_host"], info["master_port"]))
+	}
+	return info, info.checkEviction()
+}
+
+func (s *Store) checkProtocol(ctx context.Context) error {
 	hello, err := s.redis.Do(ctx, "HELLO", 2).Result()
 	if redis.HasErrorPrefix(err, "unknown command") {
 		return errors.New("jobgate needs Redis 6.2 or later")
 	} else if err != nil {
-		return unavailable(err)
+		return storeError(err)
 	}
 	for name, value := range pairs(hello) {
 		switch {
@@ -28,13 +48,7 @@ func (s *Store) checkServer(ctx context.Context) error {
 			return fmt.Errorf("jobgate needs Redis 6.2 or later, and this is %s", value)
 		}
 	}
-	info, err := s.serverInfo(ctx, "memory")
-	if redis.IsPermissionError(err) {
-		return errors.New("this user may not run INFO, by which jobgate learns whether Redis is full or evicts keys: add +info to its ACL")
-	} else if err != nil {
-		return err
-	}
-	return info.checkEviction()
+	return nil
 }
 
 // serverInfo is a reply to INFO, which hosted services answer even where they deny CONFIG.
@@ -48,8 +62,10 @@ func (s *Store) serverInfo(ctx context.Context, section string) (serverInfo, err
 			info[name] = value
 		}
 	}
-	return info, unavailable(err)
+	return info, storeError(err)
 }
+
+func (i serverInfo) isEmbedded() bool { return i["redis_version"] == "embedded" }
 
 func (i serverInfo) checkEviction() error {
 	policy, victims := i["maxmemory_policy"], "jobs"

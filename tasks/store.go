@@ -3,6 +3,7 @@ package tasks
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -24,6 +25,11 @@ type Store struct {
 type connection struct {
 	redis    *redis.Client
 	sentinel bool
+	// acceptDataLoss allows a Redis that would lose its jobs in a crash.
+	acceptDataLoss bool
+	// created is when the store was first used, in microseconds. It changes if the store loses its data.
+	created atomic.Int64
+
 	replicas replicas
 	room     room
 	limits   Limits
@@ -36,17 +42,18 @@ type connection struct {
 
 // Open connects to the Redis at a redis://, rediss:// or unix:// URL. With a
 // master_name parameter the URL names a Sentinel, and addr parameters name more.
-// It refuses a Redis that can evict keys.
+// It refuses a Redis that can evict keys, or that would lose its jobs in a crash.
 func Open(ctx context.Context, redisURL string, limits Limits, choices ...Option) (*Store, error) {
 	return open(ctx, redisURL, limits, choices, true)
 }
 
-// Inspect is Open for a caller that only reads: it leaves an empty database empty.
+// Inspect is Open for a caller that only reads: it leaves an empty database empty,
+// and leaves it to Assess to say that a crash would lose the jobs.
 func Inspect(ctx context.Context, redisURL string, limits Limits, choices ...Option) (*Store, error) {
 	return open(ctx, redisURL, limits, choices, false)
 }
 
-func open(ctx context.Context, redisURL string, limits Limits, choices []Option, mark bool) (*Store, error) {
+func open(ctx context.Context, redisURL string, limits Limits, choices []Option, willWrite bool) (*Store, error) {
 	var chosen options
 	for _, choose := range choices {
 		choose(&chosen)
@@ -68,25 +75,45 @@ func open(ctx context.Context, redisURL string, limits Limits, choices []Option,
 	s.room.readings.send = s.readRoom
 	s.adds.send = s.addBatches
 	s.gets.send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, "", ids) }
-	if err = s.checkServer(ctx); err == nil {
-		err = s.checkFormat(ctx, mark)
-	}
-	if err != nil {
+	if err := s.prepare(ctx, chosen, willWrite); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("store at %s: %w", at.where, err)
 	}
 	return s, nil
 }
 
-func (s *Store) checkFormat(ctx context.Context, mark bool) error {
-	format, err := s.run(ctx, openScript, formatVersion, mark)
+// prepare writes nothing to a Redis that it refuses.
+func (s *Store) prepare(ctx context.Context, chosen options, willWrite bool) error {
+	info, err := s.checkServer(ctx)
 	if err != nil {
 		return err
 	}
-	if stored := fmt.Sprint(format); number(stored) > formatVersion {
-		return fmt.Errorf("its jobs are in format %s, and this jobgate reads up to format %d: upgrade jobgate", stored, formatVersion)
+	stored, err := s.run(ctx, openScript)
+	if err != nil {
+		return err
 	}
-	return nil
+	if format := textAt(stored, 0); number(format) > formatVersion {
+		return fmt.Errorf("its jobs are in format %s, and this jobgate reads up to format %d: upgrade jobgate", format, formatVersion)
+	}
+	if s.acceptDataLoss = textAt(stored, 1) != ""; chosen.acceptDataLoss != nil {
+		s.acceptDataLoss = *chosen.acceptDataLoss
+	}
+	if !willWrite {
+		return nil
+	}
+	if err := s.checkDurability(info); err != nil {
+		return err
+	}
+	return s.initialize(ctx)
+}
+
+// initialize marks an empty store as jobgate's.
+func (s *Store) initialize(ctx context.Context) error {
+	stored, err := s.run(ctx, openScript, formatVersion, s.acceptDataLoss)
+	if err == nil {
+		s.created.Store(number(textAt(stored, 2)))
+	}
+	return err
 }
 
 // Close ends all waits and closes the connections.
@@ -95,9 +122,9 @@ func (s *Store) Close() error {
 	return s.redis.Close()
 }
 
-// Ping reports whether the store answers.
+// Ping reports whether the store answers, and takes writes. It changes nothing.
 func (s *Store) Ping(ctx context.Context) error {
-	return unavailable(s.redis.Ping(ctx).Err())
+	return storeError(s.redis.Del(ctx, absentKey).Err())
 }
 
 // Limits returns the limits that the store was opened with.

@@ -1,6 +1,7 @@
 package tasks_test
 
 import (
+	"net"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -75,4 +76,54 @@ func TestBadURLKeepsItsPasswordToItself(t *testing.T) {
 		require.ErrorContains(t, err, "redis URL")
 		require.NotContains(t, err.Error(), "cret")
 	}
+}
+
+func TestErrorsThatWaitingWillNotEndAreNotUnavailable(t *testing.T) {
+	conform(t, func(f *fixture) {
+		id := f.add("Ocr")
+		run := f.claim("Ocr")
+		f.NoError(f.store.Redis().Set(f.ctx, "asynq:{video}:pending", "another program's", 0).Err())
+		_, _, wrongType := f.store.Claim(f.ctx, claimOf("Video"))
+		f.NoError(f.store.Redis().HSet(f.ctx, "jobgate:runs", "garbled", "?").Err())
+		_, scriptError := f.store.Renew(f.ctx, "garbled", tasks.Progress{})
+		for _, err := range []error{wrongType, scriptError} {
+			f.ErrorIs(err, tasks.ErrRefused)
+			f.NotErrorIs(err, tasks.ErrUnavailable)
+		}
+		f.NoError(f.store.Redis().HDel(f.ctx, "jobgate:runs", "garbled").Err())
+		f.True(f.finish(run, completed), id)
+	})
+}
+
+func TestWrongPasswordsAndMissingPermissionsAreNotUnavailable(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartRedis(t, "--user", "guest", "on", ">p", "~*", "&*", "+@all")
+	f := newFixture(t, "redis://guest:p@"+server.Addr)
+	f.ErrorIs(tryOpen(t, "redis://guest:wrong@"+server.Addr), tasks.ErrRefused)
+	id := f.add("Ocr")
+	for _, rule := range []string{"-hget", "-@scripting"} {
+		server.Do("ACL", "SETUSER", "guest", rule)
+		_, err := f.store.Wait(f.ctx, id)
+		f.ErrorIs(err, tasks.ErrRefused, rule)
+	}
+}
+
+func TestRedisThatCannotWriteForNowIsUnavailable(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartRedis(t)
+	f := newFixture(t, server.URL)
+	f.add("Ocr")
+	run := f.claim("Ocr")
+	host, port, _ := net.SplitHostPort(testbed.FreeAddr(t))
+	for _, trouble := range [][2][]any{
+		{{"CONFIG", "SET", "min-replicas-to-write", 1}, {"CONFIG", "SET", "min-replicas-to-write", 0}},
+		{{"REPLICAOF", host, port}, {"REPLICAOF", "NO", "ONE"}},
+	} {
+		server.Do(trouble[0]...)
+		_, err := f.store.Finish(f.ctx, run.Token, run.Job.ID, completed)
+		f.ErrorIs(err, tasks.ErrUnavailable, trouble[0])
+		f.ErrorIs(f.store.Ping(f.ctx), tasks.ErrUnavailable, trouble[0])
+		server.Do(trouble[1]...)
+	}
+	f.True(f.finish(run, completed))
 }

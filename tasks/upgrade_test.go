@@ -30,7 +30,9 @@ type storedForm struct {
 
 var storedForms = map[string]storedForm{
 	"redis": {"dump.rdb", func(t *testing.T, dir string) (string, func()) {
-		server := testbed.StartRedis(t, "--dir", dir)
+		server := testbed.StartRedis(t, "--dir", dir, "--appendonly", "no")
+		// With an append-only file from its start, Redis would ignore the snapshot.
+		server.Do("CONFIG", "SET", "appendonly", "yes")
 		return server.URL, func() { server.Do("SAVE") }
 	}},
 	"embedded": {"store/data.db", func(t *testing.T, dir string) (string, func()) {

@@ -2,8 +2,10 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 )
@@ -13,142 +15,156 @@ var (
 	sweepScript = newScript("sweep")
 )
 
+// logEvery is how often a problem that lasts is logged.
+const logEvery = time.Minute
+
 // Upkeep does the store's timed work: it recovers the jobs of lost workers,
-// queues delayed jobs when they are due, adopts plain Asynq tasks, tends the parts
-// of fleet jobs, and mends the index after other tools. Any number may run at once.
+// queues delayed jobs when they are due, adopts plain Asynq tasks, queues the parts
+// of fleet jobs, and repairs the index after other tools. Any number may run at once.
 type Upkeep struct {
 	store    *Store
 	interval time.Duration
 	log      *slog.Logger
+
+	mu     sync.Mutex
+	logged map[string]time.Time // the problems of the last logEvery
 }
 
 // NewUpkeep returns an upkeep for a fleet whose workers use the given lease.
 func NewUpkeep(store *Store, lease time.Duration, log *slog.Logger) *Upkeep {
 	// An outage shows as a gap of 2.5 intervals, which must be shorter than one
 	// that can cost a live worker its lease.
-	return &Upkeep{store: store, interval: min(lease/8, 2*time.Second), log: log}
+	return &Upkeep{store: store, interval: min(lease/8, 2*time.Second), log: log, logged: map[string]time.Time{}}
 }
 
-// chores is the slow work that a tick found.
-type chores struct {
-	sweep bool
-	plain map[string]int // how many plain tasks each queue may hold
-	// splits are the tokens of runs that have added parts.
-	splits []string
-}
+// slowSteps is the work, by name, that a tick found and left to its caller.
+type slowSteps map[string]func(context.Context) error
 
 // Run works until ctx ends. It outlasts outages of the store.
 func (u *Upkeep) Run(ctx context.Context) error {
-	// Chores run beside the ticks, since a late tick would look like an outage.
-	var helper sync.WaitGroup
-	defer helper.Wait()
-	backlog := newBacklog()
-	helper.Go(func() {
-		for todo, ok := backlog.take(ctx); ok; todo, ok = backlog.take(ctx) {
-			if err := u.do(ctx, todo); err != nil && ctx.Err() == nil {
-				backlog.add(todo)
-				pause(ctx, u.interval, 1, u.interval)
-			}
-		}
-	})
+	// Slow steps run beside the ticks, since a late tick would look like an outage.
+	var background sync.WaitGroup
+	defer background.Wait()
+	found := make(chan slowSteps)
+	background.Go(func() { u.runSlowSteps(ctx, found) })
 
+	waiting := slowSteps{}
 	for failing := false; ; {
-		wait, todo, err := u.tick(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
+		wait, steps, err := u.tick(ctx)
+		if err != nil && ctx.Err() == nil && (u.isDue("tick") || !failing) {
 			u.log.Error("store upkeep failed, and will keep trying", "error", err)
 		} else if err == nil && failing {
 			u.log.Info("the store answers again")
 		}
 		failing = err != nil
-		backlog.add(todo)
+		nextTick := time.After(wait)
+		if maps.Copy(waiting, steps); len(waiting) > 0 {
+			select {
+			case found <- waiting:
+				waiting = slowSteps{}
+			case <-nextTick:
+				continue
+			case <-ctx.Done():
+			}
+		}
 		select {
-		case <-time.After(wait):
+		case <-nextTick:
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
 
-func (u *Upkeep) tick(ctx context.Context) (wait time.Duration, todo chores, err error) {
-	reply, err := u.store.run(ctx, tickScript, u.interval.Milliseconds())
-	wait = time.Duration(numberAt(reply, 0)) * time.Millisecond
-	if wait == 0 {
+func (u *Upkeep) tick(ctx context.Context) (wait time.Duration, steps slowSteps, err error) {
+	reply, err := u.store.run(ctx, tickScript, u.interval.Milliseconds(), u.store.created.Load())
+	if textAt(reply, 0) == "replaced" {
+		if err = u.store.initialize(ctx); err == nil {
+			u.log.Error("the store has lost its data: Redis came back empty, or was flushed or replaced. " +
+				"The jobs that it held are gone unless you restore a backup")
+		}
+	}
+	if wait = time.Duration(numberAt(reply, 0)) * time.Millisecond; wait == 0 {
 		wait = u.interval
 	}
-	todo = chores{sweep: numberAt(reply, 1) == 1, plain: map[string]int{}, splits: texts(item(reply, 4))}
+	for step, cause := range pairs(item(reply, 5)) {
+		u.logFailure(step, errors.New(cause))
+	}
+	return wait, u.slowStepsIn(reply), err
+}
+
+func (u *Upkeep) slowStepsIn(reply any) slowSteps {
+	steps := slowSteps{}
+	if numberAt(reply, 1) == 1 {
+		steps["repair the index"] = u.sweep
+	}
+	adopt := func(queue, count string) {
+		steps["adopt tasks in queue "+queue] = func(ctx context.Context) error { return u.store.adoptQueue(ctx, queue, int(number(count))) }
+	}
 	for queue, count := range pairs(item(reply, 2)) {
-		todo.plain[queue] = int(number(count))
+		adopt(queue, count)
 	}
 	for queue, count := range pairs(item(reply, 3)) {
 		// Any other queue is another program's, or that of a type that nobody serves yet.
 		if queue == asynqDefaultQueue || Queue(queue) != queue {
-			todo.plain[queue] = int(number(count))
+			adopt(queue, count)
 		}
 	}
-	return wait, todo, err
+	for _, token := range texts(item(reply, 4)) {
+		steps["queue the parts of run "+token] = func(ctx context.Context) error {
+			_, err := u.store.run(ctx, tendScript, token)
+			return err
+		}
+	}
+	return steps
 }
 
-func (u *Upkeep) do(ctx context.Context, todo chores) error {
-	for _, token := range todo.splits {
-		if _, err := u.store.run(ctx, tendScript, token); err != nil {
-			return err
+// runSlowSteps waits out an outage. It drops a step that fails otherwise, which a later tick finds again.
+func (u *Upkeep) runSlowSteps(ctx context.Context, found <-chan slowSteps) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case steps := <-found:
+			for name, step := range steps {
+				err := step(ctx)
+				for ; errors.Is(err, ErrUnavailable) && ctx.Err() == nil; err = step(ctx) {
+					u.logFailure(name, err)
+					pause(ctx, u.interval, 1, u.interval)
+				}
+				if err != nil && ctx.Err() == nil {
+					u.logFailure(name, err)
+				}
+			}
 		}
 	}
-	for queue, count := range todo.plain {
-		if err := u.store.adoptQueue(ctx, queue, count); err != nil {
-			return err
-		}
-	}
-	for cursor := "0"; todo.sweep; todo.sweep = cursor != "0" {
+}
+
+func (u *Upkeep) sweep(ctx context.Context) error {
+	for cursor := "0"; ; {
 		began := time.Now()
 		reply, err := u.store.run(ctx, sweepScript, cursor)
-		if err != nil {
+		if cursor = fmt.Sprint(reply); err != nil || cursor == "0" {
 			return err
 		}
-		cursor = fmt.Sprint(reply)
 		// A sweep of a large index is long, so it leaves most of Redis to others.
 		pause(ctx, 2*time.Since(began), 1, time.Second)
 	}
-	return nil
 }
 
-// backlog merges the chores that wait for the helper.
-type backlog struct {
-	mu      sync.Mutex
-	waiting chores
-	filled  chan struct{}
-}
-
-func newBacklog() *backlog {
-	return &backlog{waiting: chores{plain: map[string]int{}}, filled: make(chan struct{}, 1)}
-}
-
-func (b *backlog) add(todo chores) {
-	if !todo.sweep && len(todo.plain) == 0 && len(todo.splits) == 0 {
-		return
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.waiting.sweep = b.waiting.sweep || todo.sweep
-	b.waiting.splits = todo.splits
-	for queue, count := range todo.plain {
-		b.waiting.plain[queue] = count
-	}
-	select {
-	case b.filled <- struct{}{}:
-	default:
+func (u *Upkeep) logFailure(step string, err error) {
+	if u.isDue(step) {
+		u.log.Error("a step of the store's maintenance failed", "step", step, "error", err)
 	}
 }
 
-func (b *backlog) take(ctx context.Context) (chores, bool) {
-	select {
-	case <-b.filled:
-	case <-ctx.Done():
-		return chores{}, false
+// isDue reports whether a problem is to be logged now.
+func (u *Upkeep) isDue(problem string) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	maps.DeleteFunc(u.logged, func(_ string, at time.Time) bool { return time.Since(at) >= logEvery })
+	_, isRecent := u.logged[problem]
+	if !isRecent {
+		u.logged[problem] = time.Now()
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	todo := b.waiting
-	b.waiting = chores{plain: map[string]int{}}
-	return todo, true
+	return !isRecent
 }

@@ -79,7 +79,7 @@ func StartAs(t testing.TB, contract soap.SiteContract, changes ...func(*settings
 		t.Cleanup(func() { assert.NoError(t, own.Close()) })
 		config.Redis.URL = own.URL()
 	}
-	store, err := tasks.Open(t.Context(), config.Redis.URL, config.Limits.Limits)
+	store, err := tasks.Open(t.Context(), config.Redis.URL, config.Limits.Limits, tasks.WithDataLoss(true))
 	require.NoError(t, err)
 	t.Cleanup(func() { store.Close() })
 

@@ -106,7 +106,11 @@ func (s *Server) faultFor(err error, operation *wsdl.Operation) *wsdl.Fault {
 		err = &tasks.LimitError{What: "items in a batch", Limit: s.limits.Items, Setting: "limits.batch"}
 	}
 	id, fault := errorID(err), &wsdl.Fault{Code: wsdl.ClientFault, Reason: err.Error()}
-	if id == ErrorInternal {
+	if errors.Is(err, tasks.ErrRefused) {
+		// Until an operator acts, every call may meet this.
+		s.sometimes.Do(func() { s.log.Error("SOAP calls are failing", "operation", operation.Name, "error", err) })
+		fault.Reason = tasks.ErrRefused.Error() + "; the gateway's log has the cause"
+	} else if id == ErrorInternal {
 		s.log.Error("a SOAP call failed", "operation", operation.Name, "error", err)
 		fault.Reason = errInternal.Error()
 	}

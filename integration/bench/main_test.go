@@ -101,13 +101,15 @@ var metadata = func() string {
 var largeMetadata = strings.Repeat(metadata, 1<<20/len(metadata))
 
 func openStore(b *testing.B, url string) *tasks.Store {
-	store, err := tasks.Open(b.Context(), url, tasks.DefaultLimits)
+	store, err := tasks.Open(b.Context(), url, tasks.DefaultLimits, tasks.WithDataLoss(true))
 	require.NoError(b, err)
 	b.Cleanup(func() { store.Close() })
 	return store
 }
 
-func onRedis(redis *testbed.Redis) string { return "redis: {url: '" + redis.URL + "'}\n" }
+func onRedis(redis *testbed.Redis) string {
+	return "redis: {url: '" + redis.URL + "', accept_data_loss: true}\n"
+}
 
 // launch starts a program that runs until the benchmark ends.
 func launch(b *testing.B, program string, arguments ...string) *exec.Cmd {

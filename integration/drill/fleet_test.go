@@ -89,7 +89,7 @@ func newFleet(t *testing.T, s setUp, program string) *fleet {
 	}
 	onRedis := func() (link, string) {
 		l, url := f.store.newLink(t)
-		return l, fmt.Sprintf("redis: {url: %q, replicas: %d}\n", url, s.replicas)
+		return l, fmt.Sprintf("redis: {url: %q, replicas: %d, accept_data_loss: true}\n", url, s.replicas)
 	}
 	addWorker := func(name string, l link, config, gateway string) *member {
 		m := join("workerd", name, l, config+fmt.Sprintf("workerd: {name: %s, gateway_url: %q, lease: %s, cancel_grace: %s, max_jobs: %d, %s}",

@@ -23,7 +23,7 @@ type setUp struct {
 
 var (
 	fsyncAlways = []string{"--appendonly", "yes", "--appendfsync", "always"}
-	snapshots   = []string{"--save", "3600 1 300 100 60 10000"} // as with no redis.conf
+	snapshots   = []string{"--appendonly", "no", "--save", "3600 1 300 100 60 10000"} // as with no redis.conf
 
 	safeSentinel    = setUp{"Sentinel, `appendfsync always`, `redis.replicas: 1`", fsyncAlways, true, 1}
 	safeRedis       = setUp{"One Redis, `appendfsync always`", fsyncAlways, false, 0}

@@ -33,10 +33,15 @@ type Redis struct {
 }
 
 // StartRedis starts a redis-server on a private port, with extra arguments
-// such as "--appendonly", "yes". It stops when the test ends.
+// such as "--appendonly", "no". It stops when the test ends. A test's server has an
+// append-only file, as jobgate demands. A benchmark's keeps nothing on disk.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
-	return startRedis(t, "save \"\"\n", args...)
+	config := "save \"\"\n"
+	if _, isBenchmark := t.(*testing.B); !isBenchmark {
+		config += "appendonly yes\n"
+	}
+	return startRedis(t, config, args...)
 }
 
 // startRedis keeps config in a file, where the server and Sentinel can rewrite it.

@@ -3,13 +3,15 @@
 -- One round of upkeep. Every process sends it, and the first in each interval does the work.
 -- Returns the ms until more is due (0 for none known), 1 if the index needs a
 -- sweep, two lists, of our queues and of others, with pairs of a queue and how
--- many plain tasks it may hold, and the splits to tend.
--- ARGV: the caller's interval in ms
+-- many plain tasks it may hold, the splits to tend, and pairs of a step that failed
+-- and its error. Returns 'replaced' if the store is not the one that the caller knows.
+-- ARGV: the caller's interval in ms, when the store was first used
 
 local MOST, TICKS_PER_AUDIT = 100, 15
 
 local interval = tonumber(ARGV[1])
-local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited')
+local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited', 'created')
+if (clocks[5] or '0') ~= ARGV[2] then return { 'replaced' } end
 local next_at, late_at = tonumber(clocks[1] or 0), tonumber(clocks[2] or 0)
 local back_at, audited = tonumber(clocks[3] or 0), tonumber(clocks[4] or 0)
 -- A time far ahead is from a slower caller, or from before the clock was set back.
@@ -21,6 +23,19 @@ local due_at, needs_sweep, ours, others, budget = math.huge, 0, {}, {}, 2 * MOST
 
 local function more_to_do() due_at = now_ms() end
 
+local failures = {}
+
+-- Runs a step so that its failure, such as a key of the wrong type, stops no other.
+local function attempt(name, step, argument)
+  local ok, failure = pcall(step, argument)
+  if ok then return end
+  local text = type(failure) == 'table' and failure.err or tostring(failure)
+  -- The caller then sends the script again, in a form that a full Redis accepts.
+  if string.find(text, 'OOM ', 1, true) then error(text) end
+  failures[#failures + 1] = name
+  failures[#failures + 1] = text
+end
+
 local function forward(queue, state)
   local holder = queue_key(queue, state)
   local waiting = redis.call('ZRANGE', holder, '0', int(MOST), 'WITHSCORES')
@@ -31,7 +46,6 @@ local function forward(queue, state)
       return
     end
     budget = budget - 1
-    redis.call('ZREM', holder, waiting[i])
     local job = load_job(queue, waiting[i])
     local group = job and on_demand(job, 'group')
     if group and group ~= '' then
@@ -43,6 +57,8 @@ local function forward(queue, state)
     elseif job then
       enqueue_last(job)
     end
+    -- Last, so that a failure above leaves the job where it was.
+    redis.call('ZREM', holder, waiting[i])
   end
 end
 
@@ -88,11 +104,12 @@ local queues, signs_of_use = redis.call('HKEYS', TYPES), { LEASES, SPLITS, CENSU
 for i = 1, math.min(#queues, MOST) do with_unfinished(signs_of_use, queues[i]) end
 local in_use = #queues > MOST or redis.call('EXISTS', unpack(signs_of_use)) > 0
 if not in_use then reported = {} end
-if in_use and reap_expired(back_at, MOST / 2) then more_to_do() end
 
-local tended = {}
-for _, queue in ipairs(queues) do
-  tended[queue] = true
+local function recover_lost_runs()
+  if reap_expired(back_at, MOST / 2) then more_to_do() end
+end
+
+local function maintain_queue(queue)
   local busy = in_use and has_unfinished(queue)
   if busy then
     forward(queue, 'scheduled')
@@ -104,12 +121,23 @@ for _, queue in ipairs(queues) do
   report_deficit('unfinished/' .. queue, -count)
   if audit then audit_queue(queue, busy) end
 end
+
+local function count_other_queue(queue)
+  report_surplus(others, queue, has_unfinished(queue) and count_unfinished(queue) or 0)
+end
+
+if in_use then attempt('recover lost runs', recover_lost_runs) end
+local is_ours = {}
+for _, queue in ipairs(queues) do
+  is_ours[queue] = true
+  attempt('queue ' .. queue, maintain_queue, queue)
+end
 for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do
-  if not tended[queue] then report_surplus(others, queue, has_unfinished(queue) and count_unfinished(queue) or 0) end
+  if not is_ours[queue] then attempt('queue ' .. queue, count_other_queue, queue) end
 end
 
 if audit_unfinished then more_to_do() elseif audit then audited = now_ms() end
 redis.call('HSET', STATE, 'tick_next', int(math.min(due_at, now_ms() + interval / 2)),
   'tick_late', int(now_ms() + 2.5 * interval), 'back_at', int(back_at), 'audited', int(audited))
 local wait = due_at == math.huge and 0 or math.min(math.max(math.ceil(due_at - now_ms()), 1), interval)
-return { wait, needs_sweep, ours, others, in_use and redis.call('HKEYS', SPLITS) or {} }
+return { wait, needs_sweep, ours, others, in_use and redis.call('HKEYS', SPLITS) or {}, failures }

@@ -73,8 +73,8 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
-// call returns an operation's result. Its error is tasks.ErrInvalid if sending
-// the same again cannot help, and otherwise tasks.ErrUnavailable.
+// call returns an operation's result. Its error is tasks.ErrUnavailable unless
+// sending the same again cannot help: a gateway whose store is away answers with no fault.
 func (s *Store) call(ctx context.Context, operation string, members ...wsdl.Value) (wsdl.Value, error) {
 	results, err := s.client.Call(ctx, operation, wsdl.Record("request", members...))
 	if err == nil {
@@ -83,6 +83,8 @@ func (s *Store) call(ctx context.Context, operation string, members ...wsdl.Valu
 	kind := tasks.ErrUnavailable
 	if fault, ok := errors.AsType[*wsdl.Fault](err); ok && fault.Code == wsdl.ClientFault {
 		kind = tasks.ErrInvalid
+	} else if ok {
+		kind = tasks.ErrRefused
 	} else if status, ok := errors.AsType[*wsdl.StatusError](err); ok && status.Code == http.StatusRequestEntityTooLarge {
 		kind = tasks.ErrInvalid
 	}

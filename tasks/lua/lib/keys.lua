@@ -12,7 +12,7 @@ local function task_key(queue, id) return 'asynq:{' .. queue .. '}:t:' .. id end
 -- so its trimming never reaches their hashes.
 local ARCHIVE_SHOWN = 9000
 
-local STATE = 'jobgate:state'       -- hash: format, last added time, the upkeep's clocks
+local STATE = 'jobgate:state'       -- hash: what open.lua returns, last added time, the tick's clocks
 local IDS = 'jobgate:ids'           -- hash: job id -> index entry
 local TYPES = 'jobgate:types'       -- hash: queue -> job type; the queues that jobgate tends
 local NAMED = 'jobgate:named'       -- sorted set: queues that worker settings name, by expiry

@@ -13,11 +13,11 @@ import (
 	"github.com/jobgate/jobgate/workerd/remote"
 )
 
-const patience = 10 * time.Second
+const storeTimeout = 10 * time.Second
 
 // checkStore returns what the store would tell the machine, which is nothing if it cannot be asked.
 func (r *Report) checkStore(ctx context.Context, config *settings.Config) (orders tasks.Orders) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var assessments []tasks.Assessment
 	verdict := "Redis answers."
@@ -33,7 +33,7 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (order
 		if url, err = embedded.FindURL(config.DataDir); errors.Is(err, embedded.ErrNotRunning) {
 			verdict, err = fmt.Sprintf("Embedded, and not running. `jobgate serve` keeps it in %s", config.DataDir), nil
 		} else if err == nil {
-			orders, _, err = askStore(ctx, url, config, options)
+			orders, assessments, err = askStore(ctx, url, config, options)
 		}
 	default:
 		orders, assessments, err = askStore(ctx, config.Redis.URL, config, options)
@@ -61,6 +61,9 @@ func askStore(ctx context.Context, url string, config *settings.Config, options 
 		return orders, nil, err
 	}
 	defer store.Close()
+	if err := store.Ping(ctx); err != nil {
+		return orders, nil, err
+	}
 	if orders, err = store.OrdersFor(ctx, config.Workerd.Name); err != nil {
 		return orders, nil, err
 	}

@@ -1,0 +1,75 @@
+package tasks_test
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/tasks"
+)
+
+// startLoggedUpkeep returns a function that counts a text in the log so far.
+func (f *fixture) startLoggedUpkeep() (count func(text string) int, stop func()) {
+	file, err := os.Create(filepath.Join(f.t.TempDir(), "log"))
+	f.NoError(err)
+	stop = f.background(func(ctx context.Context) {
+		defer file.Close()
+		assert.NoError(f.t, tasks.NewUpkeep(f.store, shortLease, slog.New(slog.NewTextHandler(file, nil))).Run(ctx))
+	})
+	return func(text string) int {
+		log, err := os.ReadFile(file.Name())
+		f.NoError(err)
+		return strings.Count(string(log), text)
+	}, stop
+}
+
+func TestFailingMaintenanceIsLoggedOnceAndBlocksNoOtherStep(t *testing.T) {
+	conform(t, func(f *fixture) {
+		db := f.store.Redis()
+		f.NoError(f.store.NameTypes(f.ctx, []string{"Bad", "Ocr", "Worse"}))
+		// The first breaks a step of the tick, and the second the adoption of a task.
+		overwritten := []string{"asynq:{bad}:retry", "asynq:{worse}:t:" + f.enqueue("Worse", asynq.Queue("worse"))}
+		for _, key := range overwritten {
+			f.NoError(db.Set(f.ctx, key, "another program's", 0).Err())
+		}
+		count, stop := f.startLoggedUpkeep()
+		f.until("both failures are logged", func() bool { return count("level=ERROR") >= 2 })
+
+		f.add("Ocr")
+		f.untilStatus(f.claimBriefly("Ocr").Job.ID, tasks.New)
+		f.enqueue("Ocr", asynq.ProcessAt(time.Now().Add(time.Second)))
+		f.until("the task is moved, and due", func() bool { return db.LLen(f.ctx, "asynq:{ocr}:pending").Val() == 2 })
+		stop()
+		f.Equal(1, count(`step="queue bad"`))
+		f.Equal(1, count(`step="adopt tasks in queue worse"`))
+		f.Equal(2, count("WRONGTYPE"))
+		f.NoError(db.Del(f.ctx, append(overwritten, "asynq:{worse}:pending")...).Err())
+	})
+}
+
+func TestOnlyAStoreThatComesBackEmptyIsLoggedAsALoss(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartRedis(t, "--appendfsync", "always")
+	f := newFixture(t, server.URL)
+	count, _ := f.startLoggedUpkeep()
+	server.Kill()
+	f.until("the outage is logged", func() bool { return count("will keep trying") > 0 })
+	server.Start()
+	f.until("its end is logged", func() bool { return count("answers again") > 0 })
+	f.Zero(count("lost its data"))
+
+	server.Do("FLUSHALL")
+	f.until("the loss is logged", func() bool { return count("lost its data") > 0 })
+	f.add("Ocr")
+	f.untilStatus(f.claimBriefly("Ocr").Job.ID, tasks.New)
+	f.Equal(1, count(`level=ERROR msg="the store has lost its data`))
+	f.Equal("1", server.Do("HGET", "jobgate:state", "format"))
+}
