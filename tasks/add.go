@@ -44,6 +44,12 @@ type batch struct {
 	bytes int
 }
 
+// mostCombinedBytes bounds the batches that share a script.
+const mostCombinedBytes = 256 << 10
+
+// size is about what the batch will take in the store, but for the overhead of one job.
+func (b batch) size() int { return b.bytes + jobOverhead*(b.jobs-1) }
+
 // likeness is what the jobs of one group in a batch share.
 type likeness struct {
 	jobType, userToken, flags string
@@ -74,17 +80,21 @@ func newBatch(ids []string, jobs []NewJob) batch {
 
 // addBatches stores as many batches as make a short script, and returns the refusal of each.
 func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []error, err error) {
-	const mostBytes = 256 << 10
+	// A large batch is first and alone in its script.
+	done, err := s.headroom.queueIfLarge(ctx, batches[0].size())
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	args, bytes := append(make([]any, 0, 1+5*len(batches)), s.limits.Types), 0
 	sent := make([]int, 0, len(batches))
 	refusals = make([]error, 0, len(batches))
 	for i, b := range batches {
-		if bytes += b.bytes; bytes > mostBytes && len(refusals) > 0 {
+		if bytes += b.size(); bytes > mostCombinedBytes && len(refusals) > 0 {
 			break
 		}
-		// Here, and not in Add, so that callers who wait their turn are not all promised the same room.
-		// The few scripts that are under way at once still can be.
-		refusal := s.checkRoom(ctx, b.bytes+jobOverhead*(b.jobs-1))
+		// Here, and not in Add, so that callers who wait their turn are not all promised the same memory.
+		refusal := s.checkRoom(ctx, b.size())
 		if refusal != nil && !errors.Is(refusal, ErrFull) {
 			return nil, refusal
 		}

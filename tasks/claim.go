@@ -64,6 +64,8 @@ const (
 	MachineFull Miss = "machine full"
 	// CoresFull also means that the cores are kept for a job that goes first.
 	CoresFull Miss = "cores full"
+	// StoreFull means that the store has too little memory left for the output of more runs.
+	StoreFull Miss = "store full"
 	// TokenSpent means that a token of a series can start no run. Finish it, and go on to the next.
 	TokenSpent Miss = "token spent"
 	// OnlyForeign means that the queue holds tasks, all of other types.
@@ -91,8 +93,12 @@ func (s *TokenSeries) Next() string {
 // Claim takes the oldest waiting job of a type, and charges it an attempt. When
 // there is no job to give, it says why.
 func (s *Store) Claim(ctx context.Context, c Claim) (*Run, Miss, error) {
+	isFull, err := s.isTooFullToRun(ctx)
+	if err != nil {
+		return nil, "", err
+	}
 	for foreign := 0; ; {
-		reply, err := s.run(ctx, claimScript, c.arguments(foreign)...)
+		reply, err := s.run(ctx, claimScript, c.arguments(foreign, isFull)...)
 		if err != nil {
 			return nil, "", err
 		}
@@ -119,7 +125,7 @@ func (s *Store) Claim(ctx context.Context, c Claim) (*Run, Miss, error) {
 }
 
 // arguments are as claim() in the scripts reads them.
-func (c Claim) arguments(foreign int) []any {
+func (c Claim) arguments(foreign int, isStoreFull bool) []any {
 	status := Started
 	if c.Queried {
 		status = Queried
@@ -127,6 +133,7 @@ func (c Claim) arguments(foreign int) []any {
 	return []any{
 		c.Token, Queue(c.Type), c.Worker, digest(c.Worker), c.Lease.Milliseconds(), max(c.MaxAttempts, 1), string(status), foreign,
 		max(c.Seats.Fleet, 0), max(c.Seats.Type, 0), max(c.Seats.Machine, 0), min(max(c.Seats.Cores, 0), Alone), c.Seats.MachineCores,
+		isStoreFull,
 	}
 }
 

@@ -34,10 +34,15 @@ func (s *Store) Dump(ctx context.Context, selection Selection) iter.Seq2[*Snapsh
 		for cursor := selection.oldest(); cursor != ""; {
 			page, err := s.dumpPage(ctx, selection, cursor)
 			for ids := page.ids; err == nil && len(ids) > 0; {
-				var jobs []*Snapshot
-				jobs, ids, err = s.readSome(ctx, selection, ids)
-				for _, job := range jobs {
-					if !yield(job, nil) {
+				var hashes []jobHash
+				hashes, ids, err = s.readSome(ctx, selection, ids)
+				// One at a time, since decompressed output can be far larger than what was read.
+				for _, hash := range hashes {
+					job, err := hash.snapshot()
+					if err != nil {
+						yield(nil, err)
+						return
+					} else if selection.stillHas(job) && !yield(job, nil) {
 						return
 					}
 				}
@@ -129,8 +134,26 @@ func (s *Store) dumpPage(ctx context.Context, selection Selection, cursor string
 	return page, err
 }
 
+// jobHash is a job as it was read, with what dump_locate.lua said of it.
+type jobHash struct {
+	id     string
+	fields []any
+	place  any
+}
+
+func (h jobHash) snapshot() (*Snapshot, error) {
+	job, err := decodeSnapshot(h.id, h.fields)
+	if err != nil {
+		return nil, err
+	}
+	if job.UniqueUntil = instant(numberAt(h.place, 2)); job.Status == New {
+		job.DueAt = instant(numberAt(h.place, 1))
+	}
+	return job, nil
+}
+
 // readSome reads as many of the first jobs as fit in little memory, and returns the ids that are left.
-func (s *Store) readSome(ctx context.Context, selection Selection, ids []string) (jobs []*Snapshot, left []string, err error) {
+func (s *Store) readSome(ctx context.Context, selection Selection, ids []string) (jobs []jobHash, left []string, err error) {
 	const mostJobs = 200
 	args := []any{""}
 	if !selection.changedBefore.IsZero() {
@@ -156,18 +179,12 @@ func (s *Store) readSome(ctx context.Context, selection Selection, ids []string)
 		if hash == nil {
 			continue
 		}
-		fields, place := list(hash.Val()), item(located, i)
+		fields := list(hash.Val())
 		if len(fields) == 0 {
 			// It has changed its type or been deleted since it was located.
 			return jobs, ids[i:], nil
 		}
-		job := decodeSnapshot(ids[i], fields)
-		if job.UniqueUntil = instant(numberAt(place, 2)); job.Status == New {
-			job.DueAt = instant(numberAt(place, 1))
-		}
-		if selection.stillHas(job) {
-			jobs = append(jobs, job)
-		}
+		jobs = append(jobs, jobHash{ids[i], fields, item(located, i)})
 	}
 	return jobs, ids[len(hashes):], nil
 }

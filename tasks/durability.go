@@ -40,8 +40,8 @@ func (s *Store) Assess(ctx context.Context) ([]Assessment, error) {
 	info, err := s.serverInfo(ctx, "default")
 	if err != nil {
 		return nil, err
-	} else if info.isEmbedded() {
-		return []Assessment{assessMemory(info)}, nil
+	} else if s.isEmbedded {
+		return []Assessment{s.assessMemory(info)}, nil
 	}
 	// Whatever the server keeps to itself is reported as unknown.
 	config := map[string]string{}
@@ -57,7 +57,7 @@ func (s *Store) Assess(ctx context.Context) ([]Assessment, error) {
 	if need := s.replicas.need; need > 0 || s.sentinel || number(info["connected_slaves"]) > 0 {
 		all = append(all, assessFailover(info, need))
 	}
-	return append(all, assessMemory(info)), nil
+	return append(all, s.assessMemory(info)), nil
 }
 
 func assessCrash(info serverInfo, config map[string]string) Assessment {
@@ -114,16 +114,18 @@ func assessFailover(info serverInfo, need int) Assessment {
 	return a
 }
 
-func assessMemory(info serverInfo) Assessment {
-	a := Assessment{Subject: "memory"}
-	used, limit, source := info.memory()
-	if limit == 0 {
-		a.Text = fmt.Sprintf("Redis uses %s, and shows no limit.", mebibytes(used))
-	} else {
-		a.Blocked = used >= limit/100*fullAt
-		a.Text = fmt.Sprintf("Redis uses %s of %s (%s). New jobs are refused past %d%%.", mebibytes(used), mebibytes(limit), source, fullAt)
+func (s *Store) assessMemory(info serverInfo) Assessment {
+	memory := s.memoryIn(info)
+	a := Assessment{Subject: "memory", Text: memory.String() + ".", Blocked: memory.isPast(refuseAddsAt)}
+	switch {
+	case memory.isPast(holdClaimsAt):
+		a.Text += " It is full: new jobs are refused, and waiting ones do not start. " + fullRemedy + "."
+	case a.Blocked:
+		a.Text += fmt.Sprintf(" It is full: new jobs are refused, and past %d%% waiting ones do not start. %s.", holdClaimsAt, fullRemedy)
+	case memory.limit > 0:
+		a.Text += fmt.Sprintf(" New jobs are refused past %d%%.", refuseAddsAt)
 	}
-	if policy := info["maxmemory_policy"]; policy != "noeviction" && !info.isEmbedded() {
+	if info["maxmemory_policy"] != "noeviction" && !s.isEmbedded {
 		a.Risky = true
 		a.Text += " Make sure that its maxmemory-policy is noeviction before it has a limit."
 	}

@@ -74,6 +74,8 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("more than %d %s (%s)", e.Limit, e.What, e.Setting)
 }
 
+const fullRemedy = "Delete finished jobs, or give the store more memory"
+
 // fullError counts as a LimitError, so that every interface shows its cause to the caller.
 type fullError struct {
 	why   string
@@ -85,7 +87,7 @@ func full(why string, limit int64) error {
 }
 
 func (e *fullError) Error() string {
-	return fmt.Sprintf("%v: %s. Delete finished jobs, or give Redis more memory", ErrFull, e.why)
+	return fmt.Sprintf("%v: %s. %s", ErrFull, e.why, fullRemedy)
 }
 
 func (e *fullError) Unwrap() []error { return []error{ErrFull, e.limit} }

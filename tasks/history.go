@@ -81,5 +81,8 @@ func (s *Store) Report(ctx context.Context, id string, run int) (string, error) 
 
 func (s *Store) runText(ctx context.Context, id, kind string, run int) (string, error) {
 	reply, err := s.runOnJob(ctx, s.run, runTextScript, id, kind, run)
-	return textAt(reply, 1), err
+	if err != nil {
+		return "", err
+	}
+	return readOutput(textAt(reply, 1), textAt(reply, 2))
 }

@@ -42,7 +42,7 @@ func (p Progress) arguments(token string, limits Limits) []any {
 	if p.Percent != nil {
 		percent = new(strconv.Itoa(min(max(*p.Percent, 0), 100)))
 	}
-	return []any{token, optional(percent), optional(p.Note), optional(p.Messages)}
+	return []any{token, optional(percent), optional(p.Note), outputArgument(p.Messages)}
 }
 
 // Order is the store's answer to a run that renews its lease.
@@ -147,7 +147,9 @@ type Relayed struct {
 // Relay is Finish and then Claim, in one round trip. Without a next run, only Claim
 // can say why there is none.
 func (s *Store) Relay(ctx context.Context, token, jobID string, r Result, c Claim) (Relayed, error) {
-	reply, err := s.finish(ctx, token, jobID, r, c.arguments(0))
+	// The outcome must not wait for a reading of the memory that fails.
+	isFull, err := s.isTooFullToRun(ctx)
+	reply, err := s.finish(ctx, token, jobID, r, c.arguments(0, isFull || err != nil))
 	claimed := item(reply, 1)
 	relayed := Relayed{Stored: numberAt(reply, 0) == 1, TokenSpent: Miss(textAt(claimed, 0)) == TokenSpent}
 	if textAt(claimed, 0) == "ok" {
@@ -173,6 +175,7 @@ func (s *Store) finish(ctx context.Context, token, jobID string, r Result, claim
 	}
 	// Asynq cannot decode a task whose error is not UTF-8.
 	message := strings.ToValidUTF8(r.Error, "\uFFFD")
+	s.headroom.charge(len(orEmpty(r.Messages)) + len(r.Report) + len(orEmpty(r.Metadata)))
 	return s.run(ctx, finishScript, slices.Concat(r.arguments(token, s.limits), []any{
 		jobID, string(r.Outcome), optional(r.Metadata),
 		r.ErrorID, message, r.NoRetry, r.RetryDelay.Milliseconds(), max(r.CPUTime.Milliseconds(), 0), max(r.PeakMemory, 0),

@@ -3,39 +3,46 @@ package tasks
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 )
 
 const (
-	// fullAt is the percentage of Redis's memory past which new work is refused. The
-	// rest is for what accepted jobs still write.
-	fullAt = 90
+	// refuseAddsAt is the percentage of the store's memory past which new work is refused,
+	// and holdClaimsAt that past which no job starts. The rest is for the output of those that run.
+	refuseAddsAt, holdClaimsAt = 90, 95
 	// jobOverhead is about what a job's keys and index entries take besides its message.
 	jobOverhead = 1 << 10
 	// A reading of the memory lasts this long, or until this process has used a
-	// readingShare-th of the room that it showed. Other processes use the room too.
+	// readingShare-th of the headroom that it showed. Other processes use the headroom too.
 	readingLasts = 500 * time.Millisecond
 	readingShare = 16
+	// ampleReadingLasts is for claims on a store that is less than half full, so that few wait for a reading.
+	ampleReadingLasts = 10 * time.Second
 )
 
-// room is the latest reading of the store's memory.
-type room struct {
+// headroom is the latest reading of the store's memory.
+type headroom struct {
 	readings combiner[int, error]
+	// largeAdd is held by an add that the allowance does not cover, until it is stored.
+	largeAdd chan struct{}
 
-	mu        sync.Mutex
-	readAt    time.Time
-	allowance int // bytes that may still be added without a new reading
-	refusal   error
+	mu     sync.Mutex
+	readAt time.Time
+	memory memoryUse
+	// The bytes that adds, and runs, may still store without a new reading.
+	addAllowance, runAllowance int
+	refusal                    error
 }
 
 // checkRoom refuses new work of so many bytes when the store is nearly full.
 func (s *Store) checkRoom(ctx context.Context, bytes int) error {
 	bytes += jobOverhead
-	if known, refusal := s.room.take(bytes); known {
+	if known, refusal := s.headroom.take(bytes); known {
 		return refusal
 	}
-	refusal, err := s.room.readings.call(ctx, bytes)
+	refusal, err := s.headroom.readings.call(ctx, bytes)
 	if err != nil {
 		return err
 	}
@@ -43,34 +50,78 @@ func (s *Store) checkRoom(ctx context.Context, bytes int) error {
 }
 
 // take answers from the latest reading, if that can tell.
-func (r *room) take(bytes int) (known bool, refusal error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if time.Since(r.readAt) > readingLasts || r.refusal == nil && bytes > r.allowance {
+func (h *headroom) take(bytes int) (known bool, refusal error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if time.Since(h.readAt) > readingLasts || h.refusal == nil && bytes > h.addAllowance {
 		return false, nil
 	}
-	r.allowance -= bytes
-	return true, r.refusal
+	h.addAllowance -= bytes
+	return true, h.refusal
 }
 
-// readRoom takes a new reading, and returns the refusal of each amount of work.
-func (s *Store) readRoom(ctx context.Context, amounts []int) ([]error, error) {
+// queueIfLarge makes large adds go one at a time, so that no two are promised the same bytes.
+func (h *headroom) queueIfLarge(ctx context.Context, bytes int) (done func(), err error) {
+	h.mu.Lock()
+	isLarge := bytes > max(h.addAllowance, mostCombinedBytes)
+	h.mu.Unlock()
+	if !isLarge {
+		return func() {}, nil
+	}
+	select {
+	case h.largeAdd <- struct{}{}:
+		return func() { <-h.largeAdd }, nil
+	case <-ctx.Done():
+		return nil, unavailable(ctx.Err())
+	}
+}
+
+// isTooFullToRun reports whether the output of more runs could take the store past its limit.
+func (s *Store) isTooFullToRun(ctx context.Context) (bool, error) {
+	memory, isCurrent := s.headroom.forClaims()
+	if !isCurrent {
+		if _, err := s.headroom.readings.call(ctx, 0); err != nil {
+			return false, err
+		}
+		memory, _ = s.headroom.forClaims()
+	}
+	return memory.isPast(holdClaimsAt), nil
+}
+
+func (h *headroom) forClaims() (_ memoryUse, isCurrent bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	lasts := ampleReadingLasts
+	if h.memory.isPast(50) {
+		lasts = readingLasts
+	}
+	return h.memory, time.Since(h.readAt) <= lasts && h.runAllowance >= 0
+}
+
+// charge counts what a run stores, which is never refused.
+func (h *headroom) charge(bytes int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.runAllowance -= bytes
+}
+
+// readMemory takes a new reading, and returns the refusal of each amount of work.
+func (s *Store) readMemory(ctx context.Context, amounts []int) ([]error, error) {
 	info, err := s.serverInfo(ctx, "memory")
 	if err != nil {
 		return nil, err
 	}
-	used, limit, source := info.memory()
-	free := limit/100*fullAt - used
+	memory := s.memoryIn(info)
+	free := memory.freeBelow(refuseAddsAt)
 	judge := func(bytes int) error {
 		// The policy can change under a running process, as in a failover.
 		if err := info.checkEviction(); err != nil {
 			return unavailable(err)
 		}
-		if limit == 0 || int64(bytes) <= free {
+		if int64(bytes) <= free {
 			return nil
 		}
-		return full(fmt.Sprintf("Redis uses %s of %s (%s), and this work would take it past %d%%",
-			mebibytes(used), mebibytes(limit), source, fullAt), limit)
+		return full(fmt.Sprintf("%s, and this work would take it past %d%%", memory, refuseAddsAt), memory.limit)
 	}
 	refusals := make([]error, len(amounts))
 	for i, bytes := range amounts {
@@ -78,14 +129,43 @@ func (s *Store) readRoom(ctx context.Context, amounts []int) ([]error, error) {
 			free -= int64(bytes)
 		}
 	}
-	const ample = 1 << 30
-	if limit == 0 {
-		free = ample
-	}
-	s.room.mu.Lock()
-	defer s.room.mu.Unlock()
-	s.room.readAt, s.room.allowance, s.room.refusal = time.Now(), int(min(free, ample)/readingShare), judge(jobOverhead)
+	share := func(free int64) int { return int(min(max(free, 0), 1<<30) / readingShare) }
+	h := &s.headroom
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.readAt, h.memory, h.refusal = time.Now(), memory, judge(jobOverhead)
+	h.addAllowance, h.runAllowance = share(free), share(memory.freeBelow(holdClaimsAt))
 	return refusals, nil
+}
+
+// memoryUse is how full a store is.
+type memoryUse struct {
+	used, limit   int64 // the limit is 0 if none is known
+	store, source string
+}
+
+func (s *Store) memoryIn(info serverInfo) memoryUse {
+	m := memoryUse{store: "Redis"}
+	if m.used, m.limit, m.source = info.memory(); s.isEmbedded {
+		m.store, m.source = "The embedded store", "what its memory and its disk allow"
+	}
+	return m
+}
+
+func (m memoryUse) freeBelow(percent int64) int64 {
+	if m.limit == 0 {
+		return math.MaxInt64
+	}
+	return m.limit/100*percent - m.used
+}
+
+func (m memoryUse) isPast(percent int64) bool { return m.freeBelow(percent) <= 0 }
+
+func (m memoryUse) String() string {
+	if m.limit == 0 {
+		return fmt.Sprintf("%s uses %s, and shows no limit", m.store, mebibytes(m.used))
+	}
+	return fmt.Sprintf("%s uses %s of %s (%s)", m.store, mebibytes(m.used), mebibytes(m.limit), m.source)
 }
 
 func mebibytes(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }

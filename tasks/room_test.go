@@ -1,6 +1,7 @@
 package tasks_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"regexp"
 	"strconv"
@@ -99,8 +100,75 @@ func TestAcceptedJobsGoOnPastMaxmemory(t *testing.T) {
 	stop := f.startUpkeep()
 	f.untilStatus(lost.Job.ID, tasks.New)
 	stop()
-	f.Len(f.drain("Ocr"), 5)
+	f.Equal(tasks.StoreFull, f.miss(claimOf("Ocr")))
+	f.Equal(tasks.QueueEmpty, f.miss(claimOf("Video")))
+	f.NoError(f.store.Delete(f.ctx, ids[0]))
+	for range 5 {
+		// With nothing left to delete, one job at a time runs, for its client to delete.
+		run := f.claim("Ocr")
+		f.Contains([]tasks.Miss{tasks.StoreFull, tasks.QueueEmpty}, f.miss(claimOf("Ocr")))
+		f.True(f.finish(run, completed))
+		f.NoError(f.store.Delete(f.ctx, run.Job.ID))
+	}
+	f.Empty(f.listed("user"))
 	f.checkIntegrity()
+}
+
+func TestClaimsAreHeldBackBeforeOutputFillsRedis(t *testing.T) {
+	t.Parallel()
+	const limit, jobs = 16 << 20, 120
+	server := testbed.StartRedis(t, "--maxmemory", strconv.Itoa(limit))
+	f := newFixture(t, server.URL)
+	f.addMany(jobs, tasks.NewJob{Type: new("Ocr")})
+	output := make([]byte, 200<<10)
+	_, _ = rand.Read(output)
+	result := tasks.Result{Outcome: tasks.RunCompleted, Progress: tasks.Progress{Messages: new(string(output))}}
+	runUntilHeld := func() (ids []string) {
+		run, _, err := f.store.Claim(f.ctx, claimOf("Ocr"))
+		for f.NoError(err); run != nil; {
+			relayed, err := f.store.Relay(f.ctx, run.Token, run.Job.ID, result, claimOf("Ocr"))
+			f.NoError(err)
+			f.True(relayed.Stored)
+			ids, run = append(ids, run.Job.ID), relayed.Next
+		}
+		return ids
+	}
+	done := runUntilHeld()
+	f.Greater(len(done)*len(output), limit/2)
+	f.Less(len(done), jobs)
+	f.Zero(figure(server, "errorstats", "errorstat_OOM:count="), "writes past maxmemory")
+	f.Contains(f.assessment("memory").Text, "new jobs are refused")
+
+	for ended := 0; ended < jobs; done = runUntilHeld() {
+		for _, id := range done {
+			kept, err := f.store.Messages(f.ctx, id, 0)
+			f.NoError(err)
+			f.True(kept == string(output))
+			f.NoError(f.store.Delete(f.ctx, id))
+			ended++
+		}
+		f.until("jobs start again", func() bool {
+			return ended == jobs || f.tryAdd("") == nil && f.store.Delete(f.ctx, f.listed("user")[0]) == nil
+		})
+	}
+	f.checkIntegrity()
+}
+
+func TestLargeAddsInFlightStayBelowTheMark(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartRedis(t, "--maxmemory", "16mb")
+	f, metadata := newFixture(t, server.URL), strings.Repeat("x", 3<<20)
+	var callers sync.WaitGroup
+	for range 100 {
+		callers.Go(func() {
+			if err := f.tryAdd(metadata); err != nil {
+				assert.ErrorContains(t, err, "would take it past 90%")
+			}
+		})
+	}
+	callers.Wait()
+	f.NotEmpty(f.listed("user"))
+	f.Less(len(f.listed("user"))*len(metadata), 16<<20*9/10)
 }
 
 func TestRoomIsNotAskedForOnEachAdd(t *testing.T) {

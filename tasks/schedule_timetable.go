@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,10 +16,15 @@ var (
 	vouchScript  = newScript("schedule_vouch")
 	defineScript = newScript("schedule_define")
 	fireScript   = newScript("schedule_fire")
+	rewindScript = newScript("schedule_rewind")
 )
 
-// longestRest is a third of the time for which a round vouches for a schedule.
-const longestRest = 5 * time.Second
+const (
+	// longestRest is a third of the time for which a round vouches for a schedule.
+	longestRest = 5 * time.Second
+	// smallClockStep covers what a time server corrects, and what two Redis servers differ by.
+	smallClockStep = time.Minute
+)
 
 // Timetable is one gateway's schedules. Any number of gateways may fire the same
 // ones, since the store keeps the clock and each next firing. It is for one goroutine.
@@ -129,11 +135,15 @@ func (t *Timetable) publish(ctx context.Context) (now time.Time, news []Timetabl
 		t.started = now.UnixMicro()
 	}
 	for i, entry := range t.entries {
-		standing := textAt(item(reply, 1), i)
+		stored := item(item(reply, 1), i)
+		standing := textAt(stored, 0)
 		if standing == "vacant" {
-			if standing, err = t.define(ctx, entry, now); err != nil {
-				return now, news, err
-			}
+			standing, err = t.define(ctx, entry, now)
+		} else if next := instant(number(standing)); next.After(now) {
+			standing, err = t.rewind(ctx, entry, now, next, instant(number(textAt(stored, 1))))
+		}
+		if err != nil {
+			return now, news, err
 		}
 		if standing == "taken" && !entry.taken {
 			news = append(news, TimetableNews{Schedule: entry.Name, Verdict: ScheduleTaken})
@@ -148,6 +158,21 @@ func (t *Timetable) define(ctx context.Context, entry *timetableEntry, now time.
 	reply, err := t.store.run(ctx, defineScript, entry.digest, t.started, entry.Cron+" "+entry.TimeZone, entry.following(now).UnixMilli(),
 		"definition", entry.definition, "version", entry.version, "queue", queue, "token", optionalDigest(job.UserToken),
 		"msg", []byte(encodeMessage("", queue, job)), "no_metadata", job.Metadata == nil, "overlap", entry.Overlap, "keep", entry.Keep)
+	standing, _ = reply.(string)
+	return standing, err
+}
+
+// rewind corrects a next firing that was set while the store's clock was ahead.
+func (t *Timetable) rewind(ctx context.Context, entry *timetableEntry, now, next, last time.Time) (standing string, err error) {
+	right := entry.following(now)
+	// The last firing is not repeated, nor are those that a small step back would bring again.
+	if right.Equal(last) || right.Before(last) && last.Sub(now) <= smallClockStep {
+		right = entry.following(last)
+	}
+	if !right.After(now) || !right.Before(next) {
+		return strconv.FormatInt(next.UnixMilli(), 10), nil
+	}
+	reply, err := t.store.run(ctx, rewindScript, entry.digest, entry.version, next.UnixMilli(), right.UnixMilli())
 	standing, _ = reply.(string)
 	return standing, err
 }

@@ -21,7 +21,7 @@ var (
 		get client_jobs search place history run_text parts queues throughput workers orders listed_ids run_of check_runs
 		schedule_list schedule_history dump_page dump_locate count_plain find_plain
 		renew heartbeat tick sweep tend_parts adopt name_types open settings admin_token
-		schedule_vouch schedule_define retention_turn folder_keep identity unlock_ids`)
+		schedule_vouch schedule_define schedule_rewind retention_turn folder_keep identity unlock_ids`)
 	// addingScripts bring new work, which a full Redis must refuse.
 	addingScripts = strings.Fields(`add add_parts restore schedule_fire schedule_run folder_reserve folder_add`)
 )

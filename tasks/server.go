@@ -65,8 +65,6 @@ func (s *Store) serverInfo(ctx context.Context, section string) (serverInfo, err
 	return info, storeError(err)
 }
 
-func (i serverInfo) isEmbedded() bool { return i["redis_version"] == "embedded" }
-
 func (i serverInfo) checkEviction() error {
 	policy, victims := i["maxmemory_policy"], "jobs"
 	// Some services have a limit that they do not show, so only a plain 0 means none.

@@ -67,11 +67,11 @@ var notCopied = func() map[string]bool {
 }()
 
 // decodeSnapshot reads a job's hash, as names and values in turn.
-func decodeSnapshot(id string, hash []any) *Snapshot {
+func decodeSnapshot(id string, hash []any) (_ *Snapshot, err error) {
 	r := decodeJob(pairs(hash))
 	s := &Snapshot{Job: r.Job}
 	s.ID, s.Parent, s.Part, s.Parts = id, "", 0, nil
-	runs := map[int]RunSnapshot{}
+	runs, compressed := map[int]RunSnapshot{}, map[int]string{}
 	if r.runIsOpen {
 		runs[r.runs] = RunSnapshot{RunRecord: RunRecord{Attempt: r.Attempts, Worker: orEmpty(r.Worker), StartedAt: r.StartedAt}}
 	}
@@ -81,6 +81,8 @@ func decodeSnapshot(id string, hash []any) *Snapshot {
 			s.AddedAt = time.UnixMicro(number(value)).UTC()
 		case name == "msg":
 			s.Task, _ = restOfMessage([]byte(value))
+		case kind == "log_gzip":
+			compressed[n] = value
 		case isOfRun:
 			runs[n] = runs[n].with(kind, value)
 		case s.copies(name):
@@ -91,10 +93,14 @@ func decodeSnapshot(id string, hash []any) *Snapshot {
 		}
 	}
 	for _, n := range slices.Sorted(maps.Keys(runs)) {
-		s.Runs = append(s.Runs, runs[n])
-		s.Runs[len(s.Runs)-1].Number = n
+		run := runs[n]
+		if run.Messages, err = readOutput(run.Messages, compressed[n]); err != nil {
+			return nil, fmt.Errorf("job %s: %w", id, err)
+		}
+		run.Number = n
+		s.Runs = append(s.Runs, run)
 	}
-	return s
+	return s, nil
 }
 
 // copies reports whether a hash field belongs in Fields. A fleet job that has not
@@ -105,7 +111,7 @@ func (s *Snapshot) copies(name string) bool {
 
 func runField(name string) (kind string, run int, ok bool) {
 	kind, n, found := strings.Cut(name, ":")
-	if !found || kind != "run" && kind != "log" && kind != "report" {
+	if !found || kind != "run" && kind != "log" && kind != "log_gzip" && kind != "report" {
 		return "", 0, false
 	}
 	return kind, int(number(n)), true
@@ -243,7 +249,13 @@ func (s *Snapshot) hash(message protoMessage, token, machine string) hashFields 
 	for _, run := range s.Runs {
 		n := strconv.Itoa(run.Number)
 		h.encoded("run:"+n, run.encode())
-		h.unlessEmpty("log:"+n, run.Messages)
+		// An export by a jobgate that could not decompress the output has it among the fields.
+		plain, compressed := run.Messages, s.Fields["log_gzip:"+n]
+		if smaller, ok := compressOutput(plain); ok {
+			plain, compressed = compressedNote, smaller
+		}
+		h.unlessEmpty("log:"+n, plain)
+		h.unlessEmpty("log_gzip:"+n, compressed)
 		h.unlessEmpty("report:"+n, run.Report)
 	}
 	if len(s.Runs) > 0 {

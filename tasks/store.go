@@ -23,15 +23,16 @@ type Store struct {
 
 // connection is what a store shares with its guarded views.
 type connection struct {
-	redis    *redis.Client
-	sentinel bool
+	redis      *redis.Client
+	sentinel   bool
+	isEmbedded bool
 	// acceptDataLoss allows a Redis that would lose its jobs in a crash.
 	acceptDataLoss bool
 	// created is when the store was first used, in microseconds. It changes if the store loses its data.
 	created atomic.Int64
 
 	replicas replicas
-	room     room
+	headroom headroom
 	limits   Limits
 	lanes    lanes
 	waits    *waits
@@ -72,7 +73,7 @@ func open(ctx context.Context, redisURL string, limits Limits, choices []Option,
 	if chosen.lease > 0 {
 		s.replicas.patience = min(replicaPatience, chosen.lease/3)
 	}
-	s.room.readings.send = s.readRoom
+	s.headroom.readings.send, s.headroom.largeAdd = s.readMemory, make(chan struct{}, 1)
 	s.adds.send = s.addBatches
 	s.gets.send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, "", ids) }
 	if err := s.prepare(ctx, chosen, willWrite); err != nil {
@@ -88,6 +89,7 @@ func (s *Store) prepare(ctx context.Context, chosen options, willWrite bool) err
 	if err != nil {
 		return err
 	}
+	s.isEmbedded = info["redis_version"] == "embedded"
 	stored, err := s.run(ctx, openScript)
 	if err != nil {
 		return err

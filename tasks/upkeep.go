@@ -57,6 +57,9 @@ func (u *Upkeep) Run(ctx context.Context) error {
 			u.log.Info("the store answers again")
 		}
 		failing = err != nil
+		if memory, isCurrent := u.store.headroom.forClaims(); isCurrent && memory.isPast(holdClaimsAt) && u.isDue("memory") {
+			u.log.Error("the store is full, so waiting jobs do not start. "+fullRemedy, "memory", memory.String())
+		}
 		nextTick := time.After(wait)
 		if maps.Copy(waiting, steps); len(waiting) > 0 {
 			select {

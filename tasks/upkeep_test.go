@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alicebob/miniredis/v2"
+	protocol "github.com/alicebob/miniredis/v2/server"
 	"github.com/hibiken/asynq"
 	"github.com/stretchr/testify/assert"
 
@@ -72,4 +74,23 @@ func TestOnlyAStoreThatComesBackEmptyIsLoggedAsALoss(t *testing.T) {
 	f.untilStatus(f.claimBriefly("Ocr").Job.ID, tasks.New)
 	f.Equal(1, count(`level=ERROR msg="the store has lost its data`))
 	f.Equal("1", server.Do("HGET", "jobgate:state", "format"))
+}
+
+func TestLostRunIsRecoveredAfterTheClockWasAhead(t *testing.T) {
+	t.Parallel()
+	redis := miniredis.RunT(t)
+	redis.Server().SetPreHook(func(peer *protocol.Peer, command string, _ ...string) (answered bool) {
+		if answered = command == "INFO"; answered { // of which miniredis knows few sections
+			peer.WriteBulk("")
+		}
+		return answered
+	})
+	f, now := newFixture(t, "redis://"+redis.Addr()), time.Now()
+	id := f.add("Ocr")
+	f.claimBriefly("Ocr")
+	for _, ahead := range []time.Duration{0, 2 * time.Hour, time.Minute, 2 * time.Minute} {
+		redis.SetTime(now.Add(ahead))
+		f.NoError(tasks.TickOnce(f.ctx, f.store))
+	}
+	f.Equal(tasks.New, f.get(id).Status)
 }

@@ -112,4 +112,5 @@ var holdForMiss = map[tasks.Miss]tasks.Hold{
 	tasks.TypeFull:    tasks.HoldSlots,
 	tasks.MachineFull: tasks.HoldMachine,
 	tasks.CoresFull:   tasks.HoldCores,
+	tasks.StoreFull:   tasks.HoldStore,
 }

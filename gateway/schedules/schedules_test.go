@@ -177,6 +177,41 @@ func TestAClockThatGoesBackRepeatsNothing(t *testing.T) {
 	f.Len(f.fired("nightly"), 1)
 }
 
+func TestSchedulesGoOnAfterTheClockWasAhead(t *testing.T) {
+	f := newFixture(t, "01-10 00:00")
+	config := []settings.Schedule{inBerlin("often", "* * * * *"), inBerlin("hourly", "0 * * * *"), inBerlin("nightly", "0 2 * * *")}
+	gateway := f.start(config...)
+	f.at("01-10 02:00", gateway)
+	f.at("01-10 02:01", gateway)
+	f.at("01-10 00:01", gateway)
+	f.at("01-10 00:02", gateway)
+	f.Equal([]string{"01-10 00:01", "01-10 02:01", "01-10 00:02"}, f.fired("often"))
+
+	f.at("01-10 01:00", gateway)
+	f.at("01-10 02:00", gateway)
+	f.Equal([]string{"01-10 01:00", "01-10 02:00"}, f.fired("hourly"))
+	f.Equal([]string{"01-10 01:00"}, f.fired("nightly"), "it has fired, early")
+}
+
+func TestAChangedScheduleCountsAfterTheClockWasAhead(t *testing.T) {
+	f := newFixture(t, "01-10 00:00")
+	gateway := f.start(inBerlin("often", "* * * * *"))
+	f.at("01-10 02:00", gateway)
+	f.at("01-10 02:01", gateway)
+	f.at("01-10 00:01")
+	f.at("01-10 00:05", f.start(inBerlin("often", "*/5 * * * *")))
+	f.Contains(f.fired("often"), "01-10 00:05")
+}
+
+func TestASmallStepBackRepeatsNoFiring(t *testing.T) {
+	f := newFixture(t, "01-10 00:00")
+	gateway := f.start(inBerlin("often", "* * * * * *"))
+	for _, step := range []time.Duration{1, 1, 1, -2, 1, 1, 1} {
+		f.pass(step*time.Second, gateway)
+	}
+	f.Len(f.fired("often"), 4)
+}
+
 func TestAGatewayRestsAndOutlastsItsStore(t *testing.T) {
 	f := newFixture(t, "01-10 00:00")
 	gateway := f.start(inBerlin("nightly", "0 2 * * *"))

@@ -37,7 +37,7 @@ local function size_of(job)
   local size, latest = length_of(job, 'msg') + length_of(job, 'note'), tonumber(job.runs or 0)
   if job.status == 'Aborted' then size = size + length_of(job, 'abort_reason') end
   for run = latest, math.max(latest - 99, 1), -1 do
-    size = size + length_of(job, 'log:' .. int(run)) + length_of(job, 'report:' .. int(run))
+    for _, kind in ipairs({ 'log:', 'log_gzip:', 'report:' }) do size = size + length_of(job, kind .. int(run)) end
   end
   return size
 end

@@ -2,7 +2,7 @@
 
 -- Ends a run. Returns 1 if its outcome is stored, now or by an earlier call, and the
 -- answer to the claim that may follow.
--- ARGV: run token, optional percent, optional note, optional messages, job id,
+-- ARGV: run token, optional percent, optional note, output, job id,
 --       outcome, optional metadata, error id, error, 1 for no retry, retry delay in ms,
 --       CPU time in ms, peak memory, optional next type, that type's queue, max types,
 --       1 to return the job to the back of its queue, the job id as the store spells a GUID,
@@ -60,7 +60,7 @@ local function finish()
     ending.error_id, ending.error = ARGV[8], ARGV[9]
   end
 
-  store_progress(job, optional(ARGV[2]), optional(ARGV[3]), optional(ARGV[4]))
+  store_progress(job, optional(ARGV[2]), optional(ARGV[3]), ARGV[4])
   write_history(job, ending)
   redis.call('HSET', job.key, 'ended', run.token)
   if metadata and ending.outcome ~= 'returned' then set_metadata(job, metadata) end

@@ -1,7 +1,7 @@
 --include runs arguments
 
 -- Extends a run's lease, stores its progress, and says whether it must stop.
--- ARGV: run token, optional percent, optional note, optional messages
+-- ARGV: run token, optional percent, optional note, output
 
 local run = load_run(ARGV[1])
 if not run then return 'lost' end
@@ -12,5 +12,5 @@ if not job then return other and other.runs and 'lost' or 'delete' end
 if job.reset_to then return 'reset' end
 
 if job.status == 'Queried' then update(job, { status = 'Started', started = now_ms() }) end
-store_progress(job, optional(ARGV[2]), optional(ARGV[3]), optional(ARGV[4]))
+store_progress(job, optional(ARGV[2]), optional(ARGV[3]), ARGV[4])
 return job.abort and 'abort' or ''

@@ -8,8 +8,9 @@ if not may_define(digest, ARGV[2]) then return 'taken' end
 local timing, next_firing, settled = unpack(redis.call('HMGET', key, 'timing', 'next', 'settled'))
 -- A firing that is due stays due, whatever the new timing.
 if not next_firing or timing ~= ARGV[3] and tonumber(next_firing) > now_ms() then
-  -- Another gateway has fired since this one read the clock.
-  if tonumber(ARGV[4]) <= tonumber(settled or 0) then return 'vacant' end
+  -- Another gateway has fired since this one read the clock, unless that firing is far ahead of it.
+  settled = tonumber(settled or 0)
+  if tonumber(ARGV[4]) <= settled and settled <= now_ms() + VOUCHED_MS then return 'vacant' end
   next_firing = ARGV[4]
 end
 redis.call('HSET', key, 'author', ARGV[2], 'timing', ARGV[3], 'next', next_firing, unpack(ARGV, 5))

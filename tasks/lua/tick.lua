@@ -1,4 +1,4 @@
---include reaper census
+--include reaper census listing
 
 -- One round of upkeep. Every process sends it, and the first in each interval does the work.
 -- Returns the ms until more is due (0 for none known), 1 if the index needs a
@@ -10,13 +10,14 @@
 local MOST, TICKS_PER_AUDIT = 100, 15
 
 local interval = tonumber(ARGV[1])
-local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited', 'created')
+local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited', 'created', 'unlisted_from')
 if (clocks[5] or '0') ~= ARGV[2] then return { 'replaced' } end
 local next_at, late_at = tonumber(clocks[1] or 0), tonumber(clocks[2] or 0)
 local back_at, audited = tonumber(clocks[3] or 0), tonumber(clocks[4] or 0)
 -- A time far ahead is from a slower caller, or from before the clock was set back.
 if now_ms() < next_at and next_at <= now_ms() + interval then return { 0, 0 } end
-if now_ms() > late_at then back_at = now_ms() end
+local was_clock_ahead = back_at > now_ms()
+if now_ms() > late_at or was_clock_ahead then back_at = now_ms() end
 local audit = math.abs(now_ms() - audited) >= TICKS_PER_AUDIT * interval
 
 local due_at, needs_sweep, ours, others, budget = math.huge, 0, {}, {}, 2 * MOST
@@ -96,6 +97,7 @@ local function audit_queue(queue, busy)
   -- A type without jobs or workers stops counting toward the limit.
   if not busy and finished == 0 and tonumber(redis.call('ZSCORE', NAMED, queue) or 0) < now_ms() then
     redis.call('HDEL', TYPES, queue)
+    if not has_tasks(queue) and redis.call('EXISTS', queue_key(queue, 'paused')) == 0 then unlist(queue) end
   end
 end
 
@@ -126,18 +128,25 @@ local function count_other_queue(queue)
   report_surplus(others, queue, has_unfinished(queue) and count_unfinished(queue) or 0)
 end
 
+if was_clock_ahead then attempt('shorten leases', shorten_leases) end
 if in_use then attempt('recover lost runs', recover_lost_runs) end
 local is_ours = {}
 for _, queue in ipairs(queues) do
   is_ours[queue] = true
   attempt('queue ' .. queue, maintain_queue, queue)
 end
+local unlisted_from = tonumber(clocks[6] or 0)
+if audit or unlisted_from > 0 then unlisted_from = check_unlisted(unlisted_from) end
+local is_default_listed = false
 for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do
+  is_default_listed = is_default_listed or queue == 'default'
   if not is_ours[queue] then attempt('queue ' .. queue, count_other_queue, queue) end
 end
+-- Any Asynq tool may have unlisted it.
+if not is_default_listed then list_if_used('default') end
 
 if audit_unfinished then more_to_do() elseif audit then audited = now_ms() end
 redis.call('HSET', STATE, 'tick_next', int(math.min(due_at, now_ms() + interval / 2)),
-  'tick_late', int(now_ms() + 2.5 * interval), 'back_at', int(back_at), 'audited', int(audited))
+  'tick_late', int(now_ms() + 2.5 * interval), 'back_at', int(back_at), 'audited', int(audited), 'unlisted_from', int(unlisted_from))
 local wait = due_at == math.huge and 0 or math.min(math.max(math.ceil(due_at - now_ms()), 1), interval)
 return { wait, needs_sweep, ours, others, in_use and redis.call('HKEYS', SPLITS) or {}, failures }

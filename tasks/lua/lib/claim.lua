@@ -21,12 +21,21 @@ local function repeated_claim(run, earlier)
   if job then end_run(job) end
 end
 
+-- A store that holds only waiting jobs still runs one, so that its client can read and delete it.
+--seldom
+local function can_free_memory()
+  local keys = { RUNS }
+  for status in pairs(FINAL) do keys[#keys + 1] = status_list(EVERY_TYPE, status) end
+  return redis.call('EXISTS', unpack(keys)) > 0
+end
+
 -- Its arguments are ARGV from a place on: run token, queue, worker, its digest, lease in ms,
 -- max attempts, status, tasks to pass over; the most runs of the queue, of the queue on this
--- machine, and on this machine (0 for no limit); the cores of a job and of the machine.
+-- machine, and on this machine (0 for no limit); the cores of a job and of the machine;
+-- 1 if the store is too full for more output.
 local function claim(from)
   local token, queue, worker, machine, lease, max_attempts, status, foreign,
-    most_in_fleet, most_of_type, most_on_machine, cores, machine_cores = unpack(ARGV, from)
+    most_in_fleet, most_of_type, most_on_machine, cores, machine_cores, store_full = unpack(ARGV, from)
   local run = { token = token, queue = queue, machine = machine, lease = tonumber(lease), cores = tonumber(cores) }
   local earlier = load_run(token)
   local repeated = earlier and repeated_claim(run, earlier)
@@ -39,6 +48,7 @@ local function claim(from)
   run.id = next_two[#next_two]
   if not run.id then return { 'empty' } end
   if redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then return { 'paused' } end
+  if store_full == '1' and can_free_memory() then return { 'store full' } end
 
   local seats = seat_names(run)
   local taken = redis.call('HMGET', SEATS, seats[1], seats[2], seats[3], cores_seat(run))

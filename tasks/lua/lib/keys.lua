@@ -16,6 +16,7 @@ local STATE = 'jobgate:state'       -- hash: what open.lua returns, last added t
 local IDS = 'jobgate:ids'           -- hash: job id -> index entry
 local TYPES = 'jobgate:types'       -- hash: queue -> job type; the queues that jobgate tends
 local NAMED = 'jobgate:named'       -- sorted set: queues that worker settings name, by expiry
+local UNLISTED = 'jobgate:unlisted' -- sorted set: queues taken out of QUEUES, by when, in seconds
 local RUNS = 'jobgate:runs'         -- hash: run token -> lease+cores/machine/queue/id
 local LEASES = 'jobgate:leases'     -- sorted set: run tokens by expiry
 local SEATS = 'jobgate:seats'       -- hash: runs in progress by queue, by machine and by both; cores in use

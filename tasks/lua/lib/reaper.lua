@@ -24,6 +24,12 @@ local function reap_expired(back_at, most)
   return #tokens == most
 end
 
+-- After the clock has been set back, a dead worker's lease would last for that much longer.
+local function shorten_leases()
+  local runs = redis.call('HGETALL', RUNS)
+  for i = 1, #runs, 2 do redis.call('ZADD', LEASES, 'XX', 'LT', int(now_ms() + read_run(runs[i], runs[i + 1]).lease), runs[i]) end
+end
+
 local function abandoned(job, back_at)
   if job.run then return not load_run(job.run) end
   local expiry = redis.call('ZSCORE', queue_key(job.queue, 'lease'), job.id)

@@ -9,7 +9,7 @@
 --   token, machine              digests of the user token and the worker's name
 --   no_type, no_metadata        the caller sent nil, which the message cannot say
 --   run                         the token of the current run
---   runs                        runs so far, across resets; run:N, log:N and report:N hold each one
+--   runs                        runs so far, across resets; run:N, log:N, log_gzip:N and report:N hold each one
 --   attempts, max_attempts      since the last reset; the limit that the last worker set
 --   own_attempts                a plain task's own limit, which overrides the worker's
 --   reset_to                    the queue that a reset job joins when its run has ended

@@ -93,14 +93,19 @@ local function write_history(job, ending)
   if ending.report then redis.call('HSET', job.key, 'report:' .. job.runs, ending.report) end
   if number > RUNS_KEPT then
     local oldest = int(number - RUNS_KEPT)
-    redis.call('HDEL', job.key, 'run:' .. oldest, 'log:' .. oldest, 'report:' .. oldest)
+    redis.call('HDEL', job.key, 'run:' .. oldest, 'log:' .. oldest, 'log_gzip:' .. oldest, 'report:' .. oldest)
   end
   if ending.outcome ~= 'returned' then count_run(job.queue, ending.outcome) end
 end
 
--- Stores what a run reported, as it came from optional().
-local function store_progress(job, percent, note, messages)
-  if messages then redis.call('HSET', job.key, 'log:' .. job.runs, messages) end
+-- Stores what a run reported. Its output is '' for none, or comes behind '=', or compressed behind 'z'.
+local function store_progress(job, percent, note, output)
+  if string.sub(output, 1, 1) == 'z' then
+    redis.call('HSET', job.key, 'log_gzip:' .. job.runs, string.sub(output, 2),
+      'log:' .. job.runs, '[This output is compressed. A newer jobgate can show it.]') -- as in output.go
+  elseif output ~= '' then
+    redis.call('HSET', job.key, 'log:' .. job.runs, string.sub(output, 2))
+  end
   if (percent and percent ~= (job.percent or '0')) or (note and note ~= job.note) then
     update(job, { percent = percent, note = note })
   end
