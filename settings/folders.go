@@ -29,7 +29,7 @@ type Folder struct {
 	// InputDelay is how long a file must be seen unchanged. Too short, and a file
 	// is taken while its writer pauses, or while an SMB client shows a cached size.
 	InputDelay time.Duration `key:"input_delay" default:"30s"`
-	// Archive gets the files of completed jobs. If it is empty, they are deleted.
+	// Archive gets the files and results of completed jobs. ArchivePath applies its default.
 	Archive string `key:"archive" as:"path"`
 	// DeleteOriginals deletes the files of completed jobs, and cannot go with Archive.
 	DeleteOriginals bool `key:"delete_originals" default:"false"`
@@ -42,6 +42,10 @@ type Folder struct {
 func (f *Folder) check() (err error) {
 	f.Errors = cmp.Or(f.Errors, filepath.Join(f.Path, "errors"))
 	switch {
+	case f.DeleteOriginals && f.Archive != "":
+		return errors.New("delete_originals and archive contradict each other: keep one of them")
+	case f.Archive == "" && (f.ArchivePath() == f.Path || f.ArchivePath() == f.Errors):
+		return fmt.Errorf("the archive would be %s, which has another use here: set archive, or another errors", f.ArchivePath())
 	case f.Archive == f.Path || f.Errors == f.Path:
 		return errors.New("archive and errors cannot be the polled folder, or each file would be taken again and again")
 	case f.Archive == f.Errors:
@@ -54,6 +58,11 @@ func (f *Folder) check() (err error) {
 		return fmt.Errorf("stdin: %w", err)
 	}
 	return nil
+}
+
+// ArchivePath is where results go, and originals unless they are deleted: by default done, beside Errors.
+func (f *Folder) ArchivePath() string {
+	return cmp.Or(f.Archive, filepath.Join(filepath.Dir(f.Errors), "done"))
 }
 
 // IsTwinOf reports whether two entries have the same path and type, which cannot work.
@@ -109,8 +118,11 @@ func (f *Folder) stdinFormat() stdinFormat {
 	case strings.HasPrefix(start, "{"), strings.HasPrefix(start, "["):
 		return stdinFormat{escapeJSON, checkJSONTemplate}
 	}
-	return stdinFormat{func(name string) string { return name }, func(string) error { return nil }}
+	return stdinFormat{lineBreaks.Replace, func(string) error { return nil }}
 }
+
+// lineBreaks keeps a name from passing for the next line of a plain template.
+var lineBreaks = strings.NewReplacer("\n", "_", "\r", "_")
 
 // sampleName is found again in XML only where its escape is not undone.
 const sampleName = "sample&name"

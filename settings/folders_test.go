@@ -17,6 +17,7 @@ func TestFolderExtensionsAreReadAsPeopleTypeThem(t *testing.T) {
 		folder := mustLoad(t, folderWith("extensions: "+written)).Folders[0]
 		assert.Equal(t, []string{".pdf", ".tar.gz"}, folder.Extensions, written)
 		assert.Equal(t, filepath.Join(folder.Path, "errors"), folder.Errors)
+		assert.Equal(t, filepath.Join(folder.Path, "done"), folder.ArchivePath())
 	}
 }
 
@@ -24,6 +25,8 @@ func TestFolderMistakesNameTheirCause(t *testing.T) {
 	for keys, cause := range map[string]string{
 		`extensions: ["scan*.pdf"]`:               `"scan*.pdf" is no extension`,
 		`extensions: ["*.*"]`:                     "leave the key out",
+		`archive: kept, delete_originals: true`:   "contradict each other",
+		`errors: done`:                            "set archive",
 		`archive: ./in/`:                          "cannot be the polled folder",
 		`archive: in/errors`:                      "the same folder",
 		`stdin: "<a>{path}</a>"`:                  "the same for every file",
@@ -52,6 +55,6 @@ func TestFolderTemplatesKeepNamesAsText(t *testing.T) {
 	require.NoError(t, json.Unmarshal(fill(`stdin: '{"path":"{{path}}","relative":"{{relative}}","dir":"{{dir}}","stem":"{{stem}}"}'`), &fromJSON))
 	want := parts{local, relative, "a/b", stem}
 	assert.Equal(t, []parts{want, want}, []parts{fromXML, fromJSON})
-	assert.Equal(t, local, string(fill("")))
-	assert.Equal(t, stem+".pdf", string(fill(`stdin: "{{name}}"`)))
+	assert.Equal(t, `C:\data\R&D "<1>" it's {{name}}_.pdf`, string(fill("")))
+	assert.Equal(t, "R&D \"<1>\" it's {{name}}_.pdf\na/b", string(fill(`stdin: "{{name}}\n{{dir}}"`)))
 }

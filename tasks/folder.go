@@ -15,7 +15,7 @@ var (
 	folderAddScript     = newScript("folder_add")
 	folderDueScript     = newScript("folder_due")
 	folderKeepScript    = newScript("folder_keep")
-	folderSettledScript = newScript("folder_settled")
+	folderForgetScript  = newScript("folder_forget")
 )
 
 // fileJobMark is the middle of the id of every job that a file has made: a UUID of
@@ -74,10 +74,10 @@ func (s *Store) NewFileHold(folder Folder, lease time.Duration) *FileHold {
 
 func (h *FileHold) pathDigest(path string) string { return digest(h.folder.Share + "/" + path) }
 
-// Reserve holds the first of some paths, as many as make room jobs wait. It returns
+// Reserve holds the first of some paths, until capacity jobs would be waiting. It returns
 // a file for each path that it got to, without a JobID if another machine is taking it.
-func (h *FileHold) Reserve(ctx context.Context, room int, paths []string) ([]File, error) {
-	args, bytes := []any{h.folder.Name(), h.holder, h.lease.Milliseconds(), room}, 0
+func (h *FileHold) Reserve(ctx context.Context, capacity int, paths []string) ([]File, error) {
+	args, bytes := []any{h.folder.Name(), h.holder, h.lease.Milliseconds(), capacity}, 0
 	for _, path := range paths {
 		args, bytes = append(args, h.pathDigest(path), newFileJobID()), bytes+len(path)
 	}
@@ -117,22 +117,22 @@ func (h *FileHold) Add(ctx context.Context, claimed, unclaimed []File) error {
 	return errors.Join(err, limits.refusal(verdict, ""))
 }
 
-// Fate is what has become of a file's job.
-type Fate string
+// Disposition is what has become of a file's job.
+type Disposition string
 
-// The fates.
+// The dispositions.
 const (
-	FileProcessed   Fate = "processed"   // the job completed, and a run of it had the file
-	FileUnprocessed Fate = "unprocessed" // it ended in any other way, or was deleted
-	FileStray       Fate = "stray"       // the store knows no such file, so Path is empty
-	FileRunning     Fate = "running"     // nothing is due yet, and the file is not held
+	FileProcessed   Disposition = "processed"   // the job completed, and a run of it had the file
+	FileUnprocessed Disposition = "unprocessed" // it ended in any other way, or was deleted
+	FileOrphaned    Disposition = "orphaned"    // the store knows no such file, so Path is empty
+	FileRunning     Disposition = "running"     // nothing is due yet, and the file is not held
 )
 
-// DueFile is a file with its fate.
+// DueFile is a file with its disposition.
 type DueFile struct {
 	File
-	Fate  Fate
-	Stamp string // of a processed file, as CloseFile got it
+	Disposition Disposition
+	Stamp       string // of a processed file, as CloseFile got it
 }
 
 // Due holds the files of those jobs that have ended or are unknown. It leaves out
@@ -145,8 +145,8 @@ func (h *FileHold) Due(ctx context.Context, jobIDs []string) ([]DueFile, error) 
 	reply, err := h.store.run(ctx, folderDueScript, args...)
 	var due []DueFile
 	for _, row := range list(reply) {
-		file := DueFile{File{textAt(row, 0), textAt(row, 2)}, Fate(textAt(row, 1)), textAt(row, 3)}
-		if due = append(due, file); file.Fate != FileRunning {
+		file := DueFile{File{textAt(row, 0), textAt(row, 2)}, Disposition(textAt(row, 1)), textAt(row, 3)}
+		if due = append(due, file); file.Disposition != FileRunning {
 			h.held = append(h.held, file.JobID)
 		}
 	}
@@ -171,12 +171,12 @@ func (h *FileHold) Keep(ctx context.Context) error {
 	return nil
 }
 
-// Settled lets go of held files that have been put away, and forgets them.
-func (h *FileHold) Settled(ctx context.Context, jobIDs []string) error {
+// Forget lets go of held files that have been put away, and forgets them.
+func (h *FileHold) Forget(ctx context.Context, jobIDs []string) error {
 	args := []any{h.folder.Name(), h.holder}
 	for _, id := range jobIDs {
 		args = append(args, id)
 	}
-	_, err := h.store.run(ctx, folderSettledScript, args...)
+	_, err := h.store.run(ctx, folderForgetScript, args...)
 	return err
 }

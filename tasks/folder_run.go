@@ -41,7 +41,13 @@ func (s *Store) CloseFile(ctx context.Context, token string, outcome Outcome, st
 	return err
 }
 
-// ExcuseRun gives a job its attempt back before a run fails for a fault of its machine.
-func (s *Store) ExcuseRun(ctx context.Context, token string) error {
+// IsCurrentRun reports whether a run's job has been neither deleted, reset nor taken over.
+func (s *Store) IsCurrentRun(ctx context.Context, token string) (bool, error) {
+	reply, err := s.run(ctx, folderCloseScript, token, "", "")
+	return reply == int64(1), err
+}
+
+// RefundAttempt gives a job its attempt back before a run fails for a fault that is not the job's.
+func (s *Store) RefundAttempt(ctx context.Context, token string) error {
 	return s.CloseFile(ctx, token, "excused", "")
 }

@@ -10,9 +10,9 @@ import (
 
 var scansFolder = tasks.Folder{Share: "SHARE", Type: "Ocr"}
 
-func (f *fixture) reserveFiles(lease time.Duration, room int, paths ...string) (*tasks.FileHold, []tasks.File) {
+func (f *fixture) reserveFiles(lease time.Duration, capacity int, paths ...string) (*tasks.FileHold, []tasks.File) {
 	hold := f.store.NewFileHold(scansFolder, lease)
-	files, err := hold.Reserve(f.ctx, room, paths)
+	files, err := hold.Reserve(f.ctx, capacity, paths)
 	f.NoError(err)
 	return hold, files
 }
@@ -31,7 +31,7 @@ func TestAFileHasOneOwnerAndOneJob(t *testing.T) {
 			f.NoError(hold.Add(f.ctx, ours[:1], ours[1:]))
 		}
 		_, again := f.reserveFiles(time.Hour, 2, "b", "d")
-		f.Len(again, 1, "a's job takes up room")
+		f.Len(again, 1, "a's job takes up capacity")
 		f.NotEmpty(again[0].JobID)
 		f.Equal("a", string(f.task("ocr", ours[0].JobID).Payload))
 		f.Equal(ours[0].JobID, f.drain("Ocr")[5])
@@ -45,7 +45,7 @@ func TestAHoldThatRanOutChangesNothing(t *testing.T) {
 		frozen, files := f.reserveFiles(10*time.Millisecond, 1, "a")
 		f.until("a sweep has the file", func() bool {
 			due, err := f.store.NewFileHold(scansFolder, time.Hour).Due(f.ctx, []string{files[0].JobID})
-			return err == nil && len(due) == 1 && due[0].Fate == tasks.FileStray
+			return err == nil && len(due) == 1 && due[0].Disposition == tasks.FileOrphaned
 		})
 		f.until("the holder hears of it", func() bool { return errors.Is(frozen.Keep(f.ctx), tasks.ErrHoldLost) })
 		f.NoError(frozen.Add(f.ctx, files, nil))
@@ -53,7 +53,7 @@ func TestAHoldThatRanOutChangesNothing(t *testing.T) {
 	})
 }
 
-func TestAnExcusedRunCostsNoAttemptAndALostOneVouchesForNothing(t *testing.T) {
+func TestARefundedRunCostsNoAttemptAndALostOneProcessesNothing(t *testing.T) {
 	conform(t, func(f *fixture) {
 		hold, files := f.reserveFiles(time.Hour, 1, "a")
 		f.NoError(hold.Add(f.ctx, files, nil))
@@ -65,7 +65,7 @@ func TestAnExcusedRunCostsNoAttemptAndALostOneVouchesForNothing(t *testing.T) {
 		}
 		run := f.claim("Ocr")
 		for range 2 {
-			f.NoError(f.store.ExcuseRun(f.ctx, run.Token))
+			f.NoError(f.store.RefundAttempt(f.ctx, run.Token))
 		}
 		f.finish(run, failed)
 		f.Zero(f.get(id).Attempts)
@@ -75,6 +75,6 @@ func TestAnExcusedRunCostsNoAttemptAndALostOneVouchesForNothing(t *testing.T) {
 		f.finish(run, failed)
 		f.Empty(due())
 		f.NoError(f.store.Delete(f.ctx, id))
-		f.Equal([]tasks.DueFile{{File: files[0], Fate: tasks.FileUnprocessed}}, due())
+		f.Equal([]tasks.DueFile{{File: files[0], Disposition: tasks.FileUnprocessed}}, due())
 	})
 }

@@ -1,6 +1,7 @@
 package workerd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 	"github.com/jobgate/jobgate/workerd/folders"
 )
 
-// fileRetryDelay gives other machines their turn at a file, and a share time to come back.
+// fileRetryDelay lets other machines try a file, a share come back, or a writer go on.
 const fileRetryDelay = 5 * time.Second
 
 // withInput runs a job's program on what it is to read.
@@ -34,9 +35,10 @@ func (r *run) withInput(program func(stdin *string) tasks.Result) tasks.Result {
 	case failure != nil:
 		return *failure
 	case local == nil:
-		return r.vouch(program(r.Job.Metadata), nil)
+		return r.closeFile(program(r.Job.Metadata))
 	}
-	return r.vouch(program(&local.Stdin), local)
+	r.file = local
+	return r.closeFile(program(&local.Stdin))
 }
 
 // attend keeps the lease during some work, and cancels that when the run must stop.
@@ -90,58 +92,97 @@ func (r *run) fetchFile(ctx context.Context) (*folders.Copy, *tasks.Result) {
 	}
 	failure := r.fileFailure(err)
 	failure.NoRetry = folders.IsGone(err) && file.State == tasks.FilePutAway
-	if folders.IsMachineFault(err) {
-		failure.RetryDelay = fileRetryDelay
-		r.insist(ctx, func(ctx context.Context) bool { return r.daemon.direct.ExcuseRun(ctx, r.token) == nil })
-		// Or this machine would empty the queue, and the others would take ever more files.
-		sleep(ctx, fileRetryDelay/10)
-	}
+	r.refundIfBlameless(ctx, &failure, err)
 	return nil, &failure
 }
 
 func (r *run) fileFailure(cause error) tasks.Result {
+	return r.folderFailure("read the job's file", cause)
+}
+
+func (r *run) folderFailure(what string, cause error) tasks.Result {
 	return tasks.Result{
 		Outcome: tasks.RunFailed, ErrorID: tasks.FailureFile, RetryDelay: max(r.assignment.DelayAfter(r.Job.Attempts), fileRetryDelay),
-		Error: fmt.Sprintf("Worker %s cannot read the job's file: %v.", r.daemon.config.Workerd.Name, cause),
+		Error: fmt.Sprintf("Worker %s cannot %s: %v.", r.daemon.config.Workerd.Name, what, cause),
 	}
 }
 
-// vouch tells the store that a successful run had the file, without which the file
-// would go to the error folder. Like finish, it gives up a lease after a shutdown.
-func (r *run) vouch(result tasks.Result, local *folders.Copy) tasks.Result {
+// refundIfBlameless keeps a job's attempts for failures that are its own.
+func (r *run) refundIfBlameless(ctx context.Context, failure *tasks.Result, cause error) {
+	if !folders.IsMachineFault(cause) && !errors.Is(cause, folders.ErrStillWritten) {
+		return
+	}
+	failure.RetryDelay = fileRetryDelay
+	r.insist(ctx, func(ctx context.Context) bool { return r.daemon.direct.RefundAttempt(ctx, r.token) == nil })
+	if folders.IsMachineFault(cause) {
+		// Or this machine would empty the queue, and the others would take ever more files.
+		sleep(ctx, fileRetryDelay/10)
+	}
+}
+
+// closeFile keeps a successful run's results, and tells the store that it had the
+// file, without which that would go to the error folder. Finished work still counts
+// when the run is told to stop, so this goes on for a lease after that.
+func (r *run) closeFile(result tasks.Result) tasks.Result {
 	if result.Outcome != tasks.RunCompleted && result.Outcome != tasks.RunPassedOn {
 		return result
 	}
-	stamp, stale, stored := "", false, false
-	if local != nil {
-		stamp = local.Stamp
-	}
-	tell := func(ctx context.Context) {
-		r.insist(ctx, func(ctx context.Context) bool {
-			stored = r.daemon.direct.CloseFile(ctx, r.token, result.Outcome, stamp) == nil
-			return stored
-		})
-	}
-	r.attend(func(ctx context.Context) {
-		if stale = local != nil && local.IsStale(ctx); !stale {
-			tell(ctx)
-		}
-	})
-	if stale {
-		return tasks.Result{
-			Outcome: tasks.RunFailed, Progress: result.Progress, ErrorID: tasks.FailureFile, RetryDelay: local.InputDelay,
-			Error: "The file was still being written while the job ran. Its writer pauses for longer than the folder's input_delay.",
-		}
-	}
-	if !stored {
-		// The run was told to stop, but finished work still counts.
-		_, stopRenewing := r.keepLease(&account{}, "")
-		defer stopRenewing()
-		ctx, cancel := context.WithTimeout(context.Background(), r.daemon.config.Workerd.Lease)
+	isOver := false
+	stopped := r.attend(func(running context.Context) {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(running))
 		defer cancel()
-		if tell(ctx); !stored {
-			return tasks.Result{Outcome: tasks.RunReturned}
+		defer context.AfterFunc(running, func() { time.AfterFunc(r.daemon.config.Workerd.Lease, cancel) })()
+
+		stamp := ""
+		if r.file != nil {
+			stamp = r.file.Stamp
+			if failure := r.keepResults(running, ctx); failure != nil {
+				failure.Progress = result.Progress
+				result, isOver = *failure, ctx.Err() == nil
+				return
+			}
 		}
+		r.insist(ctx, func(ctx context.Context) bool {
+			isOver = r.daemon.direct.CloseFile(ctx, r.token, result.Outcome, stamp) == nil
+			return isOver
+		})
+	})
+	if !isOver {
+		return tasks.Result{Outcome: cmp.Or(stopped, tasks.RunReturned)}
 	}
 	return result
+}
+
+// keepResults returns nil unless the run has failed after all. While the run is not
+// told to stop, it waits up to a lease for a share that is away, to save the work.
+func (r *run) keepResults(running, ctx context.Context) *tasks.Result {
+	if err := r.file.CheckUnchanged(running); err != nil {
+		failure := r.fileFailure(err)
+		r.refundIfBlameless(ctx, &failure, err)
+		failure.RetryDelay = r.file.InputDelay
+		return &failure
+	}
+	confirm := func() error {
+		isCurrent := false
+		r.insist(ctx, func(ctx context.Context) bool {
+			var err error
+			isCurrent, err = r.daemon.direct.IsCurrentRun(ctx, r.token)
+			return err == nil
+		})
+		if !isCurrent {
+			return errors.New("the job was deleted, reset or taken over")
+		}
+		return nil
+	}
+	for began := time.Now(); ; {
+		err := r.file.KeepResults(ctx, r.Job.Attempts > 1, confirm)
+		if err == nil {
+			return nil
+		}
+		if !folders.IsMachineFault(err) || time.Since(began) > r.daemon.config.Workerd.Lease || !sleep(running, fileRetryDelay/20) {
+			failure := r.folderFailure("keep the job's results", err)
+			r.refundIfBlameless(ctx, &failure, err)
+			return &failure
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/workerd/folders"
 )
@@ -16,14 +17,19 @@ type intake struct {
 
 func newIntake(d *Daemon) *intake {
 	i := &intake{daemon: d}
-	i.folders = folders.New(d.config, d.direct, d.log, i.room)
+	i.folders = folders.New(d.config, d.direct, d.log, i.capacity)
 	return i
 }
 
 // Run polls the folders until ctx ends, and returns once the last runs' files are put away.
-func (i *intake) Run(ctx context.Context) {
-	if len(i.daemon.config.Folders) > 0 {
-		i.folders.Run(ctx, i.awaitRuns)
+func (i *intake) Run(ctx context.Context) { i.folders.Run(ctx, i.awaitRuns) }
+
+// setFolders replaces the folders, at any time. Files that were already taken are
+// still processed and put away.
+func (i *intake) setFolders(entries []settings.Folder) {
+	// Settings refuse folders for a worker without the store.
+	if i.daemon.direct != nil {
+		i.folders.Update(entries)
 	}
 }
 
@@ -38,9 +44,9 @@ func (i *intake) awaitRuns() {
 	}
 }
 
-// room is how many jobs of a type should wait for this machine: one for each free
+// capacity is how many jobs of a type should wait for this machine: one for each free
 // slot, and one to follow each job that may run.
-func (i *intake) room(jobType string) int {
+func (i *intake) capacity(jobType string) int {
 	d := i.daemon
 	d.mu.Lock()
 	l := d.lanes[tasks.Queue(jobType)]

@@ -37,9 +37,9 @@ func TestFolderFileIsCopiedProcessedAndThenArchived(t *testing.T) {
 	in.Len(in.fileJobs(), 1)
 }
 
-func TestFolderWithoutArchiveDeletesAndAResetSaysSo(t *testing.T) {
+func TestFolderDeletesOriginalsIfAskedAndAResetSaysSo(t *testing.T) {
 	in := newInbox(t)
-	in.folder.Archive = ""
+	in.folder.Archive, in.folder.DeleteOriginals = "", true
 	in.drop("sub/b.pdf", "stays")
 	in.drop("a.pdf", "pages")
 	in.start(in.polled, attempts(3))
@@ -60,7 +60,7 @@ func TestFolderThatOthersArchiveIsLeftAloneByAMachineThatWouldDelete(t *testing.
 	in.holds(in.folder.Archive, files{"a.pdf": "first"})
 	archiving.stop()
 
-	in.folder.Archive = ""
+	in.folder.Archive, in.folder.DeleteOriginals = "", true
 	in.start(in.polled)
 	path := in.drop("b.pdf", "second")
 	in.always("the file stays", 10*in.folder.Poll, func() bool { return filesIn(in.folder.Path)["b.pdf"] == "second" })
@@ -119,9 +119,6 @@ func TestFolderFileGoesByHowItsJobEndedWhileNoWorkerLooked(t *testing.T) {
 	collected := in.taken("collected.pdf", "2")
 	in.processed(collected)
 	in.NoError(in.store.Delete(in.ctx, collected.JobID))
-	grown := in.taken("grown.pdf", "3")
-	in.processed(grown)
-	in.write(in.claimOf(grown), "3 and more")
 	unread := in.taken("unread.pdf", "4")
 	in.completeElsewhere(in.claimElsewhere())
 	aborted, deleted := in.taken("aborted.pdf", "5"), in.taken("deleted.pdf", "6")
@@ -132,7 +129,7 @@ func TestFolderFileGoesByHowItsJobEndedWhileNoWorkerLooked(t *testing.T) {
 	in.isTidy()
 	in.Equal(files{"done.pdf": "1", "collected.pdf": "2"}, filesIn(in.folder.Archive))
 	in.Equal(files{
-		"grown." + grown.JobID + ".pdf": "3 and more", "unread." + unread.JobID + ".pdf": "4",
+		"unread." + unread.JobID + ".pdf":   "4",
 		"aborted." + aborted.JobID + ".pdf": "5", "deleted." + deleted.JobID + ".pdf": "6",
 	}, filesIn(in.folder.Errors))
 	in.Empty(in.marked("job"))
@@ -273,14 +270,30 @@ func TestFolderFileIsTakenOnceAndWholeThoughItsWriterPauses(t *testing.T) {
 func TestFolderJobRunsAgainIfItsFileGrewMeanwhile(t *testing.T) {
 	in := newInbox(t, "await release")
 	file := in.taken("a.pdf", "half")
-	in.start(in.polled, attempts(2))
+	in.start(in.polled)
 	in.untilMarked("job", 1)
 	in.write(in.claimOf(file), "half and the rest")
 	in.touch("release")
 	job := in.ends(file.JobID, tasks.Completed)
-	in.Equal(2, job.Attempts)
+	in.Len(in.marked("job"), 2)
+	in.Equal(1, job.Attempts, "the first run cost none")
 	in.Contains(*job.Error, "still being written")
 	in.holds(in.folder.Archive, files{"a.pdf": "half and the rest"})
+}
+
+func TestFolderJobRunsAgainIfItsFileGrewAfterItsRun(t *testing.T) {
+	in := newInbox(t)
+	kept, deleted := in.taken("kept.pdf", "half"), in.taken("deleted.pdf", "half")
+	for _, file := range []tasks.File{kept, deleted} {
+		in.processed(file)
+		in.write(in.claimOf(file), "half and the rest")
+	}
+	in.NoError(in.store.Delete(in.ctx, deleted.JobID))
+	in.start(in.polled)
+	in.holds(in.folder.Archive, files{"kept.pdf": "half and the rest", "deleted.pdf": "half and the rest"})
+	in.complete([]string{kept.JobID, deleted.JobID})
+	in.Len(in.marked("job"), 2)
+	in.isTidy()
 }
 
 func TestFolderFileThatIsLockedIsTakenOnALaterScan(t *testing.T) {

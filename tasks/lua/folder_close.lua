@@ -1,7 +1,8 @@
 --include runs folder_keys
 
--- Notes what a run made of its file, ahead of the run's finish.
--- ARGV: run token, outcome, the file's stamp ('' if the run did not need the file)
+-- Notes what a run made of its file, ahead of the run's finish. Returns 1 if the job is still the run's.
+-- ARGV: run token, outcome ('' to note nothing),
+--       the file's stamp ('' if the run did not need the file)
 
 local run = load_run(ARGV[1])
 local job = run and job_of(run)

@@ -1,23 +1,23 @@
 --include folder_keys
 
--- Reserves paths for new jobs, in order, while there is room. Returns the job id
+-- Reserves paths for new jobs, in order, while there is capacity. Returns the job id
 -- for each path that it got to, or '' if another machine is taking that one.
--- ARGV: folder, holder, lease in ms, room, then for each path: its digest, a job id
+-- ARGV: folder, holder, lease in ms, capacity, then for each path: its digest, a job id
 
 -- Past this, files are not being put away, and taking more would only pile them up.
-local MOST_OPEN = 10000
+local MAX_OPEN = 10000
 
 -- The queue may hold other jobs too, and those must not starve the folder.
 local open = redis.call('HLEN', files_key(ARGV[1]))
 local waiting = math.min(open, redis.call('LLEN', queue_key(folder_queue(ARGV[1]), 'pending')))
-local room, ids = math.min(ARGV[4] - waiting, MOST_OPEN - open), {}
+local capacity, ids = math.min(ARGV[4] - waiting, MAX_OPEN - open), {}
 for at = 5, #ARGV, 2 do
-  if room <= 0 then break end
+  if capacity <= 0 then break end
   local path, id = path_key(ARGV[at]), ARGV[at + 1]
   if (redis.call('GET', path) or id) == id then
     redis.call('SET', path, id, 'PX', ARGV[3])
     redis.call('SET', hold_key(id), ARGV[2], 'PX', ARGV[3])
-    room = room - 1
+    capacity = capacity - 1
   else
     id = ''
   end

@@ -1,10 +1,16 @@
 package files
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 func renameExclusive(from, to entry) error {
 	return unix.RenameatxNp(from.dir, from.name, to.dir, to.name, unix.RENAME_EXCL)
 }
+
+func checkWriters(*os.File) (isSure bool, err error) { return false, nil }
 
 func isMountPoint(dir string) (bool, error) { return startsDevice(dir) }
 

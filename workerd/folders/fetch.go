@@ -1,6 +1,7 @@
 package folders
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // unreachable is a failure that is the machine's fault, and not the file's.
@@ -21,11 +24,14 @@ type unreachable struct{ error }
 
 func (u unreachable) Unwrap() error { return u.error }
 
-// IsMachineFault reports whether Fetch would have failed for any file of the folder.
+// IsMachineFault reports whether the same would have failed for any file of the folder.
 func IsMachineFault(err error) bool { return errors.As(err, new(unreachable)) }
 
 // IsGone reports whether Fetch found the folder, but not the file.
 func IsGone(err error) bool { return errors.Is(err, errNoFile) }
+
+// ErrStillWritten means that a file was taken while its writer had only paused.
+var ErrStillWritten = errors.New("it is still being written, by a program that pauses for longer than the folder's input_delay")
 
 // Copy is a run's local copy of its file.
 type Copy struct {
@@ -37,10 +43,11 @@ type Copy struct {
 	// InputDelay is the folder's.
 	InputDelay time.Duration
 
-	folder *folder
-	name   string // the folder's, in the store
-	file   tasks.File
-	dir    string
+	folder  *folder
+	name    string // the folder's, in the store
+	file    tasks.File
+	runDir  string
+	fetched fs.FileInfo // of the copy
 }
 
 // Fetch copies a job's file to local disk. It returns when ctx ends, even if the share is dead.
@@ -49,48 +56,38 @@ func (s *Set) Fetch(ctx context.Context, folderName string, file tasks.File) (*C
 	if err != nil {
 		return nil, unreachable{err}
 	}
-	offer(f.moreRoom, struct{}{})
+	offer(f.slotFreed, struct{}{})
 	scratch, err := s.scratch.folder()
 	if err != nil {
 		return nil, unreachable{err}
 	}
-	c := &Copy{InputDelay: f.InputDelay, folder: f, name: folderName, file: file, dir: filepath.Join(scratch, rand.Text()[:12])}
-	local := filepath.Join(c.dir, localName(file.Path))
+	c := &Copy{InputDelay: f.InputDelay, folder: f, name: folderName, file: file, runDir: filepath.Join(scratch, rand.Text()[:12])}
+	local := filepath.Join(c.runDir, localName(file.Path))
 	c.Stdin, c.Dir = f.StdinFor(local, file.Path), filepath.Dir(local)
-	c.Stamp, err = c.onOriginal(ctx, func(original spot, advance func() error) error {
+	err = c.withOriginal(ctx, func(share *share, original location, info fs.FileInfo, advance func() error) error {
+		// No program runs whose results would have nowhere to go.
+		if err := share.checkDestinations(); err != nil {
+			return err
+		}
+		if err := checkFits(scratch, info.Size()); err != nil {
+			return err
+		}
+		c.Stamp = stampOf(info)
 		err := original.copyTo(func(content io.Reader, info fs.FileInfo) error { return writeLocal(local, content, info) }, advance)
 		if err = errors.Join(err, advance()); err != nil {
 			// Fetch may have returned long ago.
-			_ = os.RemoveAll(c.dir)
+			_ = os.RemoveAll(c.runDir)
 		}
 		return err
 	})
+	if err == nil {
+		c.fetched, err = os.Stat(local)
+	}
 	if err != nil {
 		c.Remove()
 		return nil, err
 	}
 	return c, nil
-}
-
-// find waits up to a lease for folders that are still being reached for the first time.
-func (s *Set) find(ctx context.Context, name string) (*folder, error) {
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		wait := false
-		for _, f := range s.folders {
-			known := f.name.Load()
-			if known != nil && *known == name {
-				return f, nil
-			}
-			if known == nil && time.Since(began) >= f.lease {
-				// Later runs need not wait as well.
-				f.name.CompareAndSwap(nil, new(""))
-			}
-			wait = wait || known == nil
-		}
-		if !wait || ctx.Err() != nil {
-			return nil, errors.New("the file's folder is not among this machine's folders, or cannot be reached")
-		}
-	}
 }
 
 // localName replaces what would not survive a line of text, XML or JSON, so that the program finds its copy.
@@ -116,70 +113,89 @@ func writeLocal(path string, content io.Reader, original fs.FileInfo) error {
 	return errors.Join(err, file.Close(), os.Chtimes(path, time.Time{}, original.ModTime()))
 }
 
-// localDisk blames a failed write, as on a full disk, on this machine and not on the file.
+// localDisk blames a failed write, as on a full disk, on this machine and not on
+// the file, unless that has met a limit which checkFits cannot see.
 type localDisk struct{ file io.Writer }
 
 func (d localDisk) Write(data []byte) (int, error) {
 	n, err := d.file.Write(data)
-	if err != nil {
-		return n, unreachable{err}
+	if err != nil && !errors.Is(err, syscall.EFBIG) && !errors.Is(err, syscall.EDQUOT) {
+		err = unreachable{err}
 	}
-	return n, nil
+	return n, err
 }
 
-// IsStale reports whether the original is known to have been written to since it was copied.
-func (c *Copy) IsStale(ctx context.Context) bool {
-	stamp, err := c.onOriginal(ctx, func(spot, func() error) error { return nil })
-	return err == nil && stamp != c.Stamp
+// CheckUnchanged gives ErrStillWritten if the original is known to differ from the copy.
+func (c *Copy) CheckUnchanged(ctx context.Context) error {
+	err := c.withOriginal(ctx, func(*share, location, fs.FileInfo, func() error) error { return nil })
+	if errors.Is(err, ErrStillWritten) {
+		return err
+	}
+	// The file is checked again when it is put away.
+	return nil
 }
 
 // Remove deletes the copy, with whatever the program has put beside it, and has
-// the original seen to once the run's outcome is stored.
+// the original put away once the run's outcome is stored.
 func (c *Copy) Remove() {
-	if err := os.RemoveAll(c.dir); err != nil {
+	if err := os.RemoveAll(c.runDir); err != nil {
 		c.folder.log.Warn("a local copy stays until the daemon stops", "error", err)
 	}
 	offer(c.folder.runEnded, c.file.JobID)
 }
 
-// onOriginal returns the stamp that the file had before some work on it.
-func (c *Copy) onOriginal(ctx context.Context, work func(original spot, advance func() error) error) (string, error) {
-	return c.folder.unlessStuck(ctx, func(advance func() error) (string, error) {
-		share, err := c.folder.reach()
+// withOriginal does some work unless the file is being written, or has changed since it was copied.
+func (c *Copy) withOriginal(ctx context.Context, work func(share *share, original location, info fs.FileInfo, advance func() error) error) error {
+	if c.folder.isRetired() {
+		c.folder = cmp.Or(c.folder.twin(), c.folder)
+	}
+	f := c.folder
+	return f.unlessStuck(ctx, func(advance func() error) error {
+		share, err := f.open()
 		if err != nil {
-			return "", unreachable{err}
+			return unreachable{err}
 		}
 		defer share.close()
 		if share.inStore.Name() != c.name {
-			return "", unreachable{fmt.Errorf("%s is no longer the folder that the file came from", c.folder.Path)}
+			return unreachable{fmt.Errorf("%s is no longer the folder that the file came from", f.Path)}
 		}
 		original, info, err := share.locate(c.file)
 		if err != nil {
-			return "", err
+			return err
 		}
 		if !info.Mode().IsRegular() {
-			return "", fmt.Errorf("%s is no regular file", original)
+			return fmt.Errorf("%s is no regular file", original)
 		}
-		return stampOf(info), work(original, advance)
+		if _, err := files.CheckUnused(original.root, original.name); errors.Is(err, files.ErrInUse) || c.Stamp != "" && c.Stamp != stampOf(info) {
+			return ErrStillWritten
+		}
+		if err = work(share, original, info, advance); err != nil && advance() == nil {
+			// A share that went away in the middle is not the file's fault.
+			for _, dir := range []string{f.Path, f.ArchivePath()} {
+				if away := files.CheckMounted(dir); unlessAbsent(away) != nil {
+					return unreachable{away}
+				}
+			}
+		}
+		return err
 	})
 }
 
 // unlessStuck leaves work behind when ctx ends, or when it has not advanced for a
 // lease: nothing interrupts a call to a dead share. Until stuck work has come back,
 // other runs fail at once, and so free their slots.
-func (f *folder) unlessStuck(ctx context.Context, work func(advance func() error) (string, error)) (string, error) {
-	silent := unreachable{fmt.Errorf("%s has not answered for %s (workerd.lease)", f.Path, f.lease)}
+func (f *folder) unlessStuck(ctx context.Context, work func(advance func() error) error) error {
+	silent := unreachable{fmt.Errorf("%s has not answered for %s (workerd.lease)", f.Path, f.set.lease)}
 	if f.stuck.Load() > 0 {
-		return "", silent
+		return silent
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var answer string
 	var err error
 	advanced, done := make(chan struct{}, 1), make(chan struct{})
 	go func() {
 		defer close(done)
-		answer, err = work(func() error {
+		err = work(func() error {
 			offer(advanced, struct{}{})
 			return ctx.Err()
 		})
@@ -188,16 +204,16 @@ func (f *folder) unlessStuck(ctx context.Context, work func(advance func() error
 		select {
 		case <-advanced:
 		case <-done:
-			return answer, err
+			return err
 		case <-ctx.Done():
-			return "", ctx.Err()
-		case <-time.After(f.lease):
+			return ctx.Err()
+		case <-time.After(f.set.lease):
 			f.stuck.Add(1)
 			go func() {
 				<-done
 				f.stuck.Add(-1)
 			}()
-			return "", silent
+			return silent
 		}
 	}
 }

@@ -19,25 +19,25 @@ import (
 type move struct {
 	share *share
 	file  tasks.File
-	from  spot
+	from  location
 	keep  func() error
 }
 
 func (m *move) isStaged() bool { return strings.HasPrefix(m.from.name, movingDir+"/") }
 
-// into gives the file the first of some names that is free in an outlet.
-func (m *move) into(dir string, names []string) (spot, error) {
-	outlet, err := m.share.outlet(dir)
+// into gives the file the first of some names that is free in a destination.
+func (m *move) into(dir string, names []string) (location, error) {
+	destination, err := m.share.destination(dir)
 	if err != nil {
-		return spot{}, err
+		return location{}, err
 	}
-	if m.from.root == outlet && slices.Contains(names, m.from.name) {
+	if m.from.root == destination && slices.Contains(names, m.from.name) {
 		return m.from, nil
 	}
-	to, err := m.rename(outlet, names)
-	if errors.Is(err, files.ErrCrossDevice) && (m.from.root != outlet || !m.isStaged()) {
-		if err = m.stage(outlet); err == nil {
-			to, err = m.rename(outlet, names)
+	to, err := m.from.renameToFirstFree(destination, names)
+	if errors.Is(err, files.ErrCrossDevice) && (m.from.root != destination || !m.isStaged()) {
+		if err = m.stage(destination); err == nil {
+			to, err = m.from.renameToFirstFree(destination, names)
 		}
 	}
 	if err == nil {
@@ -46,42 +46,29 @@ func (m *move) into(dir string, names []string) (spot, error) {
 	return to, err
 }
 
-func (m *move) rename(outlet *os.Root, names []string) (to spot, err error) {
-	for _, name := range names {
-		to = spot{outlet, name}
-		if err = to.parent().makeDir(); err != nil {
-			continue
-		}
-		if err = m.from.rename(to); !errors.Is(err, fs.ErrExist) {
-			break
-		}
-	}
-	return to, err
-}
-
-// stage replaces the file with a copy inside the outlet. The original goes before
+// stage replaces the file with a copy inside the destination. The original goes before
 // the copy gets its final name: the other way round, a crash in between would
 // leave no way to tell that copy from another file of the same name.
-func (m *move) stage(outlet *os.Root) error {
+func (m *move) stage(destination *os.Root) error {
 	// A sweep looks at this job for as long as its claim is there, whatever the store forgets.
 	if err := m.share.claimDir(m.file.JobID).makeDir(); err != nil {
 		return err
 	}
-	dir := stageDir(outlet, m.file.JobID)
+	dir := stageDir(destination, m.file.JobID)
 	draft, staged := dir.parent().join(rand.Text()), dir.join(m.file.Path)
-	defer draft.tidy()
+	defer draft.discard()
 	err := m.from.copyTo(func(content io.Reader, info fs.FileInfo) error {
 		if err := draft.write(content, info.Mode().Perm()); err != nil {
 			return err
 		}
 		// Some servers let only a file's owner set its time.
-		_ = outlet.Chtimes(draft.name, time.Time{}, info.ModTime())
+		_ = destination.Chtimes(draft.name, time.Time{}, info.ModTime())
 		return staged.parent().makeDir()
 	}, m.keep)
 	if err != nil {
 		return err
 	}
-	if err := outlet.Rename(draft.name, staged.name); err != nil {
+	if err := destination.Rename(draft.name, staged.name); err != nil {
 		return err
 	}
 	syncDir(staged.parent())
@@ -99,12 +86,12 @@ func (m *move) stage(outlet *os.Root) error {
 // leaveStage clears the stage that the file has left, with any drafts of machines that crashed.
 func (m *move) leaveStage() {
 	if m.isStaged() {
-		stageDir(m.from.root, m.file.JobID).parent().tidy()
+		stageDir(m.from.root, m.file.JobID).parent().discard()
 	}
 }
 
 // syncDir makes a new name outlast a power cut. Windows and SMB cannot, and need not.
-func syncDir(at spot) {
+func syncDir(at location) {
 	if dir, err := at.open(); err == nil {
 		_ = dir.Sync()
 		dir.Close()

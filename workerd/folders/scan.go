@@ -5,32 +5,33 @@ import (
 	"context"
 	"io/fs"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 )
 
-// emptyDelays is how many times input_delay an empty file waits: scanners make the
-// file first, and may be slow to send a page.
-const emptyDelays = 10
+// stallDelays is how many times input_delay a writer may stall where that is likely
+// or costly: before its first byte, and while its file is being put away.
+const stallDelays = 10
 
-// look is what shows of a file's contents from outside.
-type look struct{ size, modified, changed int64 }
+// fileState is what shows of a file's contents from outside.
+type fileState struct{ size, modified, changed int64 }
 
-func lookOf(info fs.FileInfo) look {
-	return look{info.Size(), info.ModTime().UnixNano(), changeTime(info)}
+func stateOf(info fs.FileInfo) fileState {
+	return fileState{info.Size(), info.ModTime().UnixNano(), changeTime(info)}
 }
 
 // candidate is a file that is ready to be taken, if it still looks the same.
 type candidate struct {
-	path string
-	look look
+	path  string
+	state fileState
 }
 
-// sighting is what the scans know of a path. The delay runs on this machine's
+// observation is what the scans know of a path. The delay runs on this machine's
 // clock, because a copy keeps an old modification time and a server's clock may be off.
-type sighting struct {
-	look  look
+type observation struct {
+	state fileState
 	since time.Time
 	skip  string
 	scan  int
@@ -39,21 +40,21 @@ type sighting struct {
 // scanner belongs to a folder's scanning goroutine.
 type scanner struct {
 	*folder
-	seen   map[string]*sighting
+	seen   map[string]*observation
 	scans  int
 	debug  bool
 	ready  []candidate
-	unread complaint
+	unread throttledLog
 }
 
 func (f *folder) keepScanning(ctx context.Context) {
 	s := &scanner{
-		folder: f, seen: map[string]*sighting{}, debug: f.log.Enabled(ctx, slog.LevelDebug),
-		unread: complaint{log: f.log, message: "cannot read a subfolder"},
+		folder: f, seen: map[string]*observation{}, debug: f.log.Enabled(ctx, slog.LevelDebug),
+		unread: throttledLog{log: f.log, message: "cannot read a subfolder"},
 	}
-	trouble := complaint{log: f.log, message: "cannot poll the folder, and will keep trying"}
+	failures := throttledLog{log: f.log, message: "cannot poll the folder, and will keep trying"}
 	for {
-		trouble.about(s.scan(ctx))
+		failures.warn(s.scan(ctx))
 		select {
 		case <-f.scanned:
 		default:
@@ -71,18 +72,16 @@ func (f *folder) keepScanning(ctx context.Context) {
 func (s *scanner) scan(ctx context.Context) error {
 	s.ready = nil
 	began := time.Now()
-	share, err := s.reach()
+	share, err := s.open()
 	if err != nil {
 		return err
 	}
 	defer share.close()
 	// No file is taken that would have nowhere to go.
-	for _, dir := range share.outletPaths() {
-		if _, err := share.outlet(dir); err != nil {
-			return err
-		}
+	if err := share.checkDestinations(); err != nil {
+		return err
 	}
-	entries, err := spot{share.root, "."}.list()
+	entries, err := location{share.root, "."}.list()
 	if err != nil {
 		return err
 	}
@@ -96,7 +95,7 @@ func (s *scanner) scan(ctx context.Context) error {
 		}
 	}
 	slices.SortFunc(s.ready, func(a, b candidate) int {
-		if order := cmp.Compare(a.look.modified, b.look.modified); order != 0 {
+		if order := cmp.Compare(a.state.modified, b.state.modified); order != 0 {
 			return order
 		}
 		return strings.Compare(a.path, b.path)
@@ -122,25 +121,37 @@ func (s *scanner) walk(ctx context.Context, share *share, prefix string, entries
 
 func (s *scanner) enter(ctx context.Context, share *share, path string) {
 	const otherUse = "it is an archive, an error folder, data_dir or a folder that is polled on its own"
-	if slices.ContainsFunc(s.unpolled, func(other string) bool {
-		inside, ok := within(s.Path, other)
-		return ok && inside == path
-	}) {
+	if s.set.hasOtherUse(filepath.Join(s.Path, path)) {
 		s.skip(path, otherUse)
 		return
 	}
-	entries, err := spot{share.root, path}.list()
+	entries, err := location{share.root, path}.list()
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == movingDir }) {
 		s.skip(path, otherUse)
 		return
 	}
-	s.unread.about(unlessAbsent(err))
+	s.unread.warn(unlessAbsent(err))
 	s.walk(ctx, share, path+"/", entries)
 }
 
 var (
-	// systemNames are what Windows and file servers keep in folders.
-	systemNames = []string{"thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "lost+found", "@eadir", "#recycle", "#snapshot", "~snapshot"}
+	// systemNames are what systems and file servers keep in folders, in lower case.
+	systemNames = []string{
+		// Windows, with its DFS and FRS replication
+		"thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "recycler", "system volume information",
+		"dfsrprivate", "do_not_remove_ntfrs_preinstall_directory", "ntfrs_preexisting___see_eventlog",
+		// macOS and its file servers
+		"icon\r", "__macosx", "network trash folder", "temporary items", "thevolumesettingsfolder", "thefindbycontentfolder",
+		// Synology
+		"@eadir", "@tmp", "@sharebin", "@sharesnap", "#recycle", "#snapshot",
+		// QNAP
+		"@recycle", "@recently-snapshot", "@transcode", "@__thumb", "network recycle bin",
+		// NetApp over SMB, Buffalo, Netgear and Linux
+		"~snapshot", "~snapsht", "trashbox", "recycle bin", "lost+found",
+	}
+	// systemPrefixes start hidden names (.zfs, .snapshot, .recycle, .stversions), Office's
+	// lock files, Syncthing's drafts on Windows, and the snapshots that Samba shows.
+	systemPrefixes = []string{".", "~$", "~syncthing~", "@gmt-"}
 	// draftExtensions are those of files that their writers will rename.
 	draftExtensions = []string{".tmp", ".part", ".partial", ".filepart", ".crdownload"}
 )
@@ -148,9 +159,10 @@ var (
 // unwanted says why an entry is not taken or entered, however long it waits.
 func (s *scanner) unwanted(entry fs.DirEntry) string {
 	name := strings.ToLower(entry.Name())
+	startsWith := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
 	endsIn := func(extension string) bool { return strings.HasSuffix(name, extension) }
 	switch {
-	case strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || slices.Contains(systemNames, name):
+	case slices.ContainsFunc(systemPrefixes, startsWith) || slices.Contains(systemNames, name):
 		return "its name is that of a hidden or system file"
 	case entry.IsDir() && !s.Subfolders:
 		return "it is a folder, and subfolders is off"
@@ -172,24 +184,24 @@ func (s *scanner) consider(path string, entry fs.DirEntry, now time.Time) {
 		s.skip(path, err.Error())
 		return
 	}
-	seen, look := s.sight(path), lookOf(info)
-	if seen.look != look || seen.since.IsZero() {
-		seen.look, seen.since = look, now
+	seen, state := s.observe(path), stateOf(info)
+	if seen.state != state || seen.since.IsZero() {
+		seen.state, seen.since = state, now
 	}
 	switch unchanged := now.Sub(seen.since); {
-	case look.size == 0 && unchanged < emptyDelays*s.InputDelay:
+	case state.size == 0 && unchanged < stallDelays*s.InputDelay:
 		s.skip(path, "it is empty, and has not been so for ten times input_delay")
 	case unchanged < s.InputDelay:
 		s.skip(path, "it has not been unchanged for input_delay")
 	default:
-		s.ready = append(s.ready, candidate{path, look})
+		s.ready = append(s.ready, candidate{path, state})
 	}
 }
 
-func (s *scanner) sight(path string) *sighting {
+func (s *scanner) observe(path string) *observation {
 	seen := s.seen[path]
 	if seen == nil {
-		seen = &sighting{}
+		seen = &observation{}
 		s.seen[path] = seen
 	}
 	seen.scan = s.scans
@@ -201,7 +213,7 @@ func (s *scanner) skip(path, why string) {
 	if !s.debug {
 		return
 	}
-	if seen := s.sight(path); seen.skip != why {
+	if seen := s.observe(path); seen.skip != why {
 		seen.skip = why
 		s.logSkip(path, why)
 	}

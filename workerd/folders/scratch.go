@@ -2,12 +2,16 @@ package folders
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"sync"
 
 	"github.com/gofrs/flock"
+
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // scratch is a daemon's folder of local copies. Daemons may share a data_dir, so
@@ -49,4 +53,26 @@ func (s *scratch) close() {
 		_ = os.RemoveAll(s.dir)
 		_ = s.lock.Close()
 	}
+}
+
+// checkFits keeps a copy from filling the disk. It blames this machine if other
+// runs' files take the space, or if the disk is nearly full for any file.
+func checkFits(dir string, size int64) error {
+	free, total, err := files.DiskSpace(filepath.Dir(dir))
+	if err != nil || total == 0 || size <= free {
+		return nil
+	}
+	err = fmt.Errorf("it has %d bytes, and the disk of data_dir has only %d free", size, free)
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				free += info.Size()
+			}
+		}
+		return nil
+	})
+	if size <= max(free, total/20) {
+		return unreachable{err}
+	}
+	return err
 }

@@ -8,21 +8,21 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 const (
 	// ownDir is in the polled folder. It holds idFile, and each claimed file as TYPE/JOB/PATH.
 	ownDir = ".jobgate"
 	idFile = ownDir + "/id"
-	// archivedSign ends the name of an empty folder beside TYPE, if some machine has an archive for the type.
-	archivedSign = "-is-archived"
+	// archivedMarker ends the name of an empty folder beside TYPE, if some machine has an archive for the type.
+	archivedMarker = "-is-archived"
 	// movingDir is in the archive and the error folder. It holds copies from other
 	// file systems until they are whole, and tells every scan to keep out.
 	movingDir = ".jobgate-moving"
@@ -31,20 +31,20 @@ const (
 	dirMode, fileMode = 0o777, 0o666
 )
 
-// share is a folder that has been opened for one round of work, so that a remount
+// share is a folder that has been opened for one batch of work, so that a remount
 // is noticed. Every path goes through an os.Root, which no name or link leads out of.
 type share struct {
-	settings *settings.Folder
-	root     *os.Root
-	outlets  map[string]*os.Root
-	inStore  tasks.Folder
-	claims   string
+	settings     *settings.Folder
+	root         *os.Root
+	destinations map[string]*os.Root
+	inStore      tasks.Folder
+	claims       string
 }
 
 // openShare reads the share's id, and gives it one if it has none. A mount point
 // that has lost its share thus counts as another folder, not as one whose files are gone.
 func openShare(f *settings.Folder) (*share, error) {
-	root, err := os.OpenRoot(f.Path)
+	root, err := openMounted(f.Path, func() (*os.Root, error) { return os.OpenRoot(f.Path) })
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +60,22 @@ func openShare(f *settings.Folder) (*share, error) {
 	}
 	typeDigest := sha256.Sum256([]byte(tasks.Queue(f.Type)))
 	return &share{f, root, map[string]*os.Root{}, tasks.Folder{Share: id, Type: f.Type}, fmt.Sprintf("%s/%x", ownDir, typeDigest[:6])}, nil
+}
+
+// openMounted also checks once the folder is open, after which an unmount cannot change what that is.
+func openMounted(dir string, open func() (*os.Root, error)) (*os.Root, error) {
+	if err := files.CheckMounted(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	root, err := open()
+	if err != nil {
+		return nil, err
+	}
+	if err := files.CheckMounted(dir); err != nil {
+		root.Close()
+		return nil, err
+	}
+	return root, nil
 }
 
 var shareID = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
@@ -80,82 +96,91 @@ func readID(root *os.Root) (string, error) {
 
 func writeID(root *os.Root) error {
 	id := rand.Text()
-	draft := spot{root, ownDir + "/" + id}
-	defer draft.tidy()
+	draft := location{root, ownDir + "/" + id}
+	defer draft.discard()
 	if err := draft.write(strings.NewReader(id+"\n"), fileMode); err != nil {
 		return err
 	}
-	return draft.rename(spot{root, idFile})
+	return draft.rename(location{root, idFile})
 }
 
 func (s *share) close() {
-	for _, outlet := range s.outlets {
-		outlet.Close()
+	for _, destination := range s.destinations {
+		destination.Close()
 	}
 	s.root.Close()
 }
 
-// agreeOnArchive keeps a machine without an archive from deleting what the others would keep.
+// agreeOnArchive keeps a machine from deleting what the others would keep.
 func (s *share) agreeOnArchive(isFirstVisit bool) error {
-	sign := spot{s.root, s.claims + archivedSign}
-	if s.settings.Archive != "" {
+	marker := location{s.root, s.claims + archivedMarker}
+	if !s.settings.DeleteOriginals {
 		if isFirstVisit {
-			return sign.makeDir()
+			return marker.makeDir()
 		}
 		return nil
 	}
-	if _, err := s.root.Lstat(sign.name); err != nil {
+	if _, err := s.root.Lstat(marker.name); err != nil {
 		return unlessAbsent(err)
 	}
 	return fmt.Errorf("this folder's files have been archived so far, and this machine would delete them: "+
-		"give it the same archive or, to stop archiving, take that from every machine and remove %s", sign)
+		"give it the same archive or, to stop archiving, set delete_originals on every machine and remove %s", marker)
 }
 
-// outletPaths are the error folder, and the archive if there is one.
-func (s *share) outletPaths() []string {
-	if s.settings.Archive == "" {
+// destinationPaths are the error folder, and the archive if originals go there.
+func (s *share) destinationPaths() []string {
+	if s.settings.DeleteOriginals {
 		return []string{s.settings.Errors}
 	}
-	return []string{s.settings.Errors, s.settings.Archive}
+	return []string{s.settings.Errors, s.settings.ArchivePath()}
 }
 
-// outlet opens the archive or the error folder, and makes it if need be.
-func (s *share) outlet(dir string) (*os.Root, error) {
-	if opened := s.outlets[dir]; opened != nil {
+func (s *share) checkDestinations() error {
+	for _, dir := range s.destinationPaths() {
+		if _, err := s.destination(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// destination opens the archive or the error folder, and makes it if need be.
+func (s *share) destination(dir string) (*os.Root, error) {
+	if opened := s.destinations[dir]; opened != nil {
 		return opened, nil
 	}
-	outlet, err := s.makeOutlet(dir)
+	destination, err := openMounted(dir, func() (*os.Root, error) { return s.makeDestination(dir) })
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, err)
+		return nil, unreachable{fmt.Errorf("%s: %w", dir, err)}
 	}
 	own, _ := s.root.Stat(".")
-	if other, _ := outlet.Stat("."); os.SameFile(own, other) {
+	if other, _ := destination.Stat("."); os.SameFile(own, other) {
 		err = errors.New("this is the polled folder under another name")
 	} else {
-		err = outlet.MkdirAll(movingDir, dirMode)
+		err = destination.MkdirAll(movingDir, dirMode)
 	}
 	if err != nil {
-		outlet.Close()
-		return nil, fmt.Errorf("%s: %w", dir, err)
+		destination.Close()
+		return nil, unreachable{fmt.Errorf("%s: %w", dir, err)}
 	}
-	s.outlets[dir] = outlet
-	return outlet, nil
+	s.destinations[dir] = destination
+	return destination, nil
 }
 
-// makeOutlet makes no parents: if they are missing, a share is not mounted.
-func (s *share) makeOutlet(dir string) (*os.Root, error) {
+// makeDestination makes no parents: if they are missing, a share is not mounted.
+func (s *share) makeDestination(dir string) (*os.Root, error) {
 	open, mkdir := os.OpenRoot, os.Mkdir
-	// Whoever can drop files could put a link in the place of an outlet inside the folder.
+	// Whoever can drop files could put a link in the place of a destination inside the folder.
 	if inside, ok := within(s.settings.Path, dir); ok {
 		dir, open, mkdir = inside, s.root.OpenRoot, s.root.Mkdir
 	}
-	outlet, err := open(dir)
+	destination, err := open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = mkdir(dir, dirMode); err == nil || errors.Is(err, fs.ErrExist) {
 			return open(dir)
 		}
 	}
-	return outlet, err
+	return destination, err
 }
 
 // within returns a path relative to a folder, with slashes, if it lies in that folder.
@@ -164,66 +189,50 @@ func within(folder, other string) (string, bool) {
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
-func (s *share) claimDir(jobID string) spot { return spot{s.root, s.claims + "/" + jobID} }
+func (s *share) claimDir(jobID string) location { return location{s.root, s.claims + "/" + jobID} }
 
-// stageDir is where a job's file waits in an outlet, whole, until its original is gone.
-func stageDir(outlet *os.Root, jobID string) spot {
-	return spot{outlet, movingDir + "/" + jobID + "/whole"}
-}
-
-// errorNames are where a file goes in the error folder: the second if a file has
-// the name of one of its subfolders. The job's id keeps them free, and lets a reset find it.
-func errorNames(file tasks.File) []string {
-	const longestName, longestExtension = 255, 32
-	dir, name := path.Split(file.Path)
-	extension := path.Ext(name)
-	if len(extension) > longestExtension {
-		extension = ""
-	}
-	stem, ending := strings.TrimSuffix(name, extension), "."+file.JobID+extension
-	if room := longestName - len(ending); len(stem) > room {
-		stem = strings.ToValidUTF8(stem[:room], "")
-	}
-	return []string{dir + stem + ending, stem + ending}
+// stageDir is where a job's file waits in a destination, whole, until its original is gone.
+func stageDir(destination *os.Root, jobID string) location {
+	return location{destination, movingDir + "/" + jobID + "/whole"}
 }
 
 var errNoFile = errors.New("the file is neither among the folder's claims nor in its error folder")
 
 // locate finds a job's file wherever a crash may have left it. Of two copies, it
 // returns the one that the other was made from.
-func (s *share) locate(file tasks.File) (spot, fs.FileInfo, error) {
+func (s *share) locate(file tasks.File) (location, fs.FileInfo, error) {
 	if !tasks.IsFileJob(file.JobID) || !filepath.IsLocal(file.Path) {
-		return spot{}, nil, fmt.Errorf("%q is no path inside a folder on this system", file.Path)
+		return location{}, nil, fmt.Errorf("%q is no path inside a folder on this system", file.Path)
 	}
 	found, info, err := firstFile(s.claimDir(file.JobID).join(file.Path))
-	for _, dir := range s.outletPaths() {
+	for _, dir := range s.destinationPaths() {
 		if !errors.Is(err, errNoFile) {
 			break
 		}
-		outlet, outletErr := s.outlet(dir)
-		if outletErr != nil {
-			return spot{}, nil, unreachable{outletErr}
+		destination, openErr := s.destination(dir)
+		if openErr != nil {
+			return location{}, nil, openErr
 		}
-		var spots []spot
+		var locations []location
 		if dir == s.settings.Errors {
 			for _, name := range errorNames(file) {
-				spots = append(spots, spot{outlet, name})
+				locations = append(locations, location{destination, name})
 			}
 		}
-		found, info, err = firstFile(append(spots, stageDir(outlet, file.JobID).join(file.Path))...)
+		found, info, err = firstFile(append(locations, stageDir(destination, file.JobID).join(file.Path))...)
 	}
 	return found, info, err
 }
 
-// locateStray finds the file of a job that the store knows nothing of.
-func (s *share) locateStray(jobID string) (relative string, err error) {
-	dirs := []spot{s.claimDir(jobID)}
-	for _, dir := range s.outletPaths() {
-		outlet, err := s.outlet(dir)
+// locateOrphan finds the file of a job that the store knows nothing of.
+func (s *share) locateOrphan(jobID string) (relative string, err error) {
+	dirs := []location{s.claimDir(jobID)}
+	for _, dir := range s.destinationPaths() {
+		destination, err := s.destination(dir)
 		if err != nil {
 			return "", err
 		}
-		dirs = append(dirs, stageDir(outlet, jobID))
+		dirs = append(dirs, stageDir(destination, jobID))
 	}
 	for _, dir := range dirs {
 		if relative, err := dir.fileInside(); relative != "" || err != nil {
@@ -235,7 +244,7 @@ func (s *share) locateStray(jobID string) (relative string, err error) {
 
 // claimedJobs returns the ids that have a claim on the share.
 func (s *share) claimedJobs() (ids []string, err error) {
-	entries, err := spot{s.root, s.claims}.list()
+	entries, err := location{s.root, s.claims}.list()
 	for _, entry := range entries {
 		if tasks.IsFileJob(entry.Name()) {
 			ids = append(ids, entry.Name())

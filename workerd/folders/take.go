@@ -13,26 +13,24 @@ import (
 const (
 	// batchSize bounds the files in one call to the store.
 	batchSize = 100
-	// roomCheckEvery is for room that other machines make. This one's runs say so at once.
-	roomCheckEvery = 250 * time.Millisecond
+	// capacityCheckEvery is for jobs that other machines start. This one's runs say so at once.
+	capacityCheckEvery = 250 * time.Millisecond
 )
 
-var (
-	errChanged = errors.New("it has changed since the scan")
-)
+var errChanged = errors.New("it has changed since the scan")
 
-// taker works down the list of the latest scan as room appears.
+// taker works down the list of the latest scan as slots become free.
 type taker struct {
 	*folder
 	ready   []candidate
 	allowed int // what is left of the poll's limit
-	refused complaint
+	refused throttledLog
 }
 
 // keepTaking runs until ctx ends. A batch that is under way has until working ends.
 func (f *folder) keepTaking(ctx, working context.Context) {
-	t := &taker{folder: f, refused: complaint{log: f.log, message: "cannot take a file, and will keep trying"}}
-	trouble := complaint{log: f.log, message: "cannot take files, and will keep trying"}
+	t := &taker{folder: f, refused: throttledLog{log: f.log, message: "cannot take a file, and will keep trying"}}
+	failures := throttledLog{log: f.log, message: "cannot take files, and will keep trying"}
 	var recheck <-chan time.Time
 	for {
 		select {
@@ -41,7 +39,7 @@ func (f *folder) keepTaking(ctx, working context.Context) {
 				t.logRest()
 			}
 			t.ready, t.allowed = ready, f.Limit
-		case <-f.moreRoom:
+		case <-f.slotFreed:
 		case <-recheck:
 		case <-ctx.Done():
 			return
@@ -49,42 +47,42 @@ func (f *folder) keepTaking(ctx, working context.Context) {
 		for more := true; more && ctx.Err() == nil; {
 			var err error
 			more, err = t.takeBatch(working)
-			trouble.about(err)
+			failures.warn(err)
 		}
 		if recheck = nil; len(t.ready) > 0 && t.allowed > 0 {
-			recheck = time.After(roomCheckEvery)
+			recheck = time.After(capacityCheckEvery)
 		}
 	}
 }
 
 func (t *taker) logRest() {
-	why := "this machine has no room for more jobs of the type, or does not serve it now"
+	why := "this machine has no capacity for more jobs of the type, or does not serve it now"
 	if t.allowed == 0 {
 		why = "the poll has reached its limit"
 	}
 	t.log.Debug("left for a later poll", "files", len(t.ready), "oldest", t.ready[0].path, "why", why)
 }
 
-// takeBatch reports whether another batch might find room.
+// takeBatch reports whether another batch might take more.
 func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 	if len(t.ready) == 0 || t.allowed == 0 || t.stuck.Load() > 0 {
 		return false, nil
 	}
-	room := t.room()
-	if room <= 0 {
+	capacity := t.set.capacity(t.Type)
+	if capacity <= 0 {
 		return false, nil
 	}
-	share, err := t.reach()
+	share, err := t.open()
 	if err != nil {
 		return false, err
 	}
 	defer share.close()
-	paths := t.nextPaths(share, min(room, t.allowed, batchSize))
+	paths := t.nextPaths(share, min(capacity, t.allowed, batchSize))
 	if len(paths) == 0 {
 		return false, nil
 	}
-	hold := t.store.NewFileHold(share.inStore, t.lease)
-	files, err := hold.Reserve(ctx, room, paths)
+	hold := t.set.store.NewFileHold(share.inStore, t.set.lease)
+	files, err := hold.Reserve(ctx, capacity, paths)
 	if len(files) == 0 {
 		return false, err
 	}
@@ -97,8 +95,8 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 			t.logSkip(file.Path, "another machine is taking it")
 		} else if err := hold.Keep(ctx); err != nil {
 			return false, err
-		} else if err := share.claim(file, reserved[i].look); err != nil {
-			t.passOver(file.Path, err)
+		} else if err := share.claim(file, reserved[i].state); err != nil {
+			t.skipFailed(file.Path, err)
 			unclaimed = append(unclaimed, file)
 		} else {
 			t.log.Debug("took", "file", file.Path, "job", file.JobID)
@@ -113,13 +111,13 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 }
 
 // nextPaths returns the first paths of the list, from which it drops those that
-// are gone. That spares the store a call for each file that another machine took.
+// are gone. That saves the store a call for each file that another machine took.
 func (t *taker) nextPaths(share *share, most int) (paths []string) {
 	var present []candidate
 	for len(t.ready) > len(present) && len(present) < most {
 		next := t.ready[len(present)]
 		if _, err := share.root.Lstat(next.path); err != nil {
-			t.passOver(next.path, err)
+			t.skipFailed(next.path, err)
 			t.ready = t.ready[1:]
 		} else {
 			present, paths = append(present, next), append(paths, next.path)
@@ -129,20 +127,20 @@ func (t *taker) nextPaths(share *share, most int) (paths []string) {
 	return paths
 }
 
-func (t *taker) passOver(path string, why error) {
+func (t *taker) skipFailed(path string, why error) {
 	if errors.Is(why, fs.ErrNotExist) {
 		t.logSkip(path, "it is gone, most likely to another machine")
 		return
 	}
 	t.logSkip(path, why.Error())
 	if !errors.Is(why, files.ErrInUse) && !errors.Is(why, errChanged) {
-		t.refused.about(why)
+		t.refused.warn(why)
 	}
 }
 
 // claim moves a reserved file into a folder of its job's own.
-func (s *share) claim(file tasks.File, scanned look) error {
-	if err := checkUnused(spot{s.root, file.Path}, scanned); err != nil {
+func (s *share) claim(file tasks.File, scanned fileState) error {
+	if err := checkUnused(location{s.root, file.Path}, scanned); err != nil {
 		return err
 	}
 	dir := s.claimDir(file.JobID)
@@ -160,7 +158,7 @@ func (s *share) claim(file tasks.File, scanned look) error {
 }
 
 // checkUnused opens the file, which also makes NFS and SMB clients ask their server afresh.
-func checkUnused(at spot, scanned look) error {
+func checkUnused(at location, scanned fileState) error {
 	file, err := at.open()
 	if err != nil {
 		return err
@@ -170,8 +168,9 @@ func checkUnused(at spot, scanned look) error {
 	if err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() || lookOf(info) != scanned {
+	if !info.Mode().IsRegular() || stateOf(info) != scanned {
 		return errChanged
 	}
-	return files.CheckUnused(at.root, at.name)
+	_, err = files.CheckUnused(at.root, at.name)
+	return err
 }

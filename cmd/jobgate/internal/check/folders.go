@@ -12,9 +12,10 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
-const sharePatience = 5 * time.Second
+const shareTimeout = 5 * time.Second
 
 // checkFolders goes by the report's types, so it comes after their check.
 func (r *Report) checkFolders(folders []settings.Folder) {
@@ -33,10 +34,10 @@ func (r *Report) checkFolders(folders []settings.Folder) {
 		switch err := probeInTime(folder); {
 		case err != nil:
 			r.add(Error, subject, "%v", err)
-		case folder.Archive == "":
-			r.add(Fine, subject, "The files of completed %s jobs are deleted, and others go to %s", folder.Type, folder.Errors)
+		case folder.DeleteOriginals:
+			r.add(Fine, subject, "The files of completed %s jobs are deleted, their results go to %s, and other files to %s", folder.Type, folder.ArchivePath(), folder.Errors)
 		default:
-			r.add(Fine, subject, "The files of completed %s jobs go to %s, and others to %s", folder.Type, folder.Archive, folder.Errors)
+			r.add(Fine, subject, "The files of completed %s jobs go to %s, and others to %s", folder.Type, folder.ArchivePath(), folder.Errors)
 		}
 	}
 }
@@ -47,8 +48,8 @@ func probeInTime(folder settings.Folder) error {
 	select {
 	case err := <-answer:
 		return err
-	case <-time.After(sharePatience):
-		return fmt.Errorf("no answer within %s", sharePatience)
+	case <-time.After(shareTimeout):
+		return fmt.Errorf("no answer within %s", shareTimeout)
 	}
 }
 
@@ -56,14 +57,11 @@ func probe(folder settings.Folder) error {
 	if err := canList(folder.Path); err != nil {
 		return err
 	}
-	for _, outlet := range []string{folder.Archive, folder.Errors} {
-		if outlet == "" {
-			continue
-		}
-		err := canList(outlet)
+	for _, destination := range []string{folder.ArchivePath(), folder.Errors} {
+		err := canList(destination)
 		if errors.Is(err, fs.ErrNotExist) {
 			// A daemon makes it.
-			err = canList(filepath.Dir(outlet))
+			err = canList(filepath.Dir(destination))
 		}
 		if err != nil {
 			return err
@@ -73,6 +71,9 @@ func probe(folder settings.Folder) error {
 }
 
 func canList(path string) error {
+	if err := files.CheckMounted(path); err != nil {
+		return err
+	}
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -1,0 +1,262 @@
+package folders
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
+)
+
+const (
+	// longestSweepGap holds even for a folder that is polled seldom.
+	longestSweepGap = 5 * time.Second
+	// finishTakes is the time that a run gets to store its outcome before its file is looked at.
+	finishTakes = 20 * time.Millisecond
+)
+
+// keepCleaning puts away the files of this machine's runs as they end, and now and
+// then sweeps all of the folder's, since their jobs end in many ways that no worker sees.
+// For a retired entry, it returns once the files that were taken until then are put away.
+func (f *folder) keepCleaning(ctx context.Context, takerStopped, runsEnded <-chan struct{}) {
+	failures := throttledLog{log: f.log, message: "cannot put files away, and will keep trying"}
+	sweep := time.After(0)
+	var ended []string
+	var soon <-chan time.Time
+	var rest *backlog
+	for {
+		var err error
+		select {
+		case id := <-f.runEnded:
+			ended = append(ended, id)
+		case <-soon:
+			soon = nil
+			ended, err = f.clean(ctx, func(*share) ([]string, error) { return ended, nil })
+		case <-takerStopped:
+			if takerStopped = nil; f.isRetired() {
+				rest, sweep = &backlog{folder: f}, time.After(0)
+			}
+		case <-sweep:
+			if rest != nil && rest.isDone(ctx) {
+				return
+			}
+			err = f.sweep(ctx)
+			sweep, ended = time.After(min(f.Poll, longestSweepGap)), nil
+		case <-runsEnded:
+			failures.warn(f.sweep(ctx))
+			return
+		}
+		failures.warn(err)
+		if soon == nil && len(ended) > 0 {
+			soon = time.After(finishTakes)
+		}
+	}
+}
+
+// backlog is the jobs whose files were not yet put away when an entry was retired.
+// Later ones are those of machines that still poll the folder.
+type backlog struct {
+	folder *folder
+	jobs   map[string]bool // nil until the store has listed them
+}
+
+func (b *backlog) isDone(ctx context.Context) bool {
+	f, inStore := b.folder, b.folder.inStore.Load()
+	if f.twin() != nil || inStore != nil && inStore.Share == "" {
+		return true
+	}
+	if inStore == nil {
+		return false
+	}
+	open, err := f.set.store.OpenFiles(ctx, *inStore)
+	if err != nil {
+		return false
+	}
+	left := map[string]bool{}
+	for _, id := range open {
+		if b.jobs == nil || b.jobs[id] {
+			left[id] = true
+		}
+	}
+	if b.jobs = left; len(left) == 0 {
+		f.log.Info("no longer polling", "type", f.Type)
+	}
+	return len(left) == 0
+}
+
+// sweep asks both the store and the share, because either may know of a file that the other does not.
+func (f *folder) sweep(ctx context.Context) error {
+	_, err := f.clean(ctx, func(s *share) ([]string, error) {
+		claimed, err := s.claimedJobs()
+		if err != nil {
+			return nil, err
+		}
+		open, err := f.set.store.OpenFiles(ctx, s.inStore)
+		return append(claimed, open...), err
+	})
+	return err
+}
+
+// clean does what is due for some jobs' files, and returns the jobs that still run.
+func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error)) (running []string, err error) {
+	if f.isRetired() && f.twin() != nil {
+		// The entry that took this one's place says where files go.
+		return nil, nil
+	}
+	share, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	defer share.close()
+	ids, err := choose(share)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(ids)
+	for batch := range slices.Chunk(slices.Compact(ids), batchSize) {
+		c := &cleanup{folder: f, share: share, hold: f.set.store.NewFileHold(share.inStore, f.set.lease), failed: map[string]error{}}
+		if failure := c.run(ctx, batch); failure != nil {
+			err = failure
+		}
+		running = append(running, c.running...)
+	}
+	return running, err
+}
+
+// cleanup is the work under one hold. A file that fails or must wait stays held, so the
+// next try, by any machine, comes after a lease.
+type cleanup struct {
+	*folder
+	share *share
+	hold  *tasks.FileHold
+
+	running, done []string
+	orphans       []tasks.File
+	failed        map[string]error
+}
+
+func (c *cleanup) run(ctx context.Context, ids []string) error {
+	due, err := c.hold.Due(ctx, ids)
+	if err != nil {
+		return err
+	}
+	keep := func() error { return errors.Join(ctx.Err(), c.hold.Keep(ctx)) }
+	for _, file := range due {
+		if err := keep(); err != nil {
+			return err
+		}
+		if err := c.handle(ctx, file, keep); err != nil {
+			c.failed[file.JobID] = err
+		}
+	}
+	if len(c.done) > 0 {
+		err = c.hold.Forget(ctx, c.done)
+	}
+	if len(c.orphans) > 0 {
+		err = errors.Join(err, c.hold.Add(ctx, c.orphans, nil))
+	}
+	if len(c.failed) > 0 {
+		first := slices.Min(slices.Collect(maps.Keys(c.failed)))
+		err = errors.Join(err, fmt.Errorf("job %s (1 of %d): %w", first, len(c.failed), c.failed[first]))
+	}
+	return err
+}
+
+func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() error) (err error) {
+	switch file.Disposition {
+	case tasks.FileRunning:
+		c.running = append(c.running, file.JobID)
+		return nil
+	case tasks.FileOrphaned:
+		if file.Path, err = c.share.locateOrphan(file.JobID); err == nil {
+			c.log.Info("making a job of a claimed file that has none", "file", file.Path, "job", file.JobID)
+			c.orphans = append(c.orphans, file.File)
+			return nil
+		}
+	default:
+		err = c.putAway(file, keep)
+	}
+	switch {
+	case errors.Is(err, errMayGrow):
+		c.log.Debug("not put away yet", "file", file.Path, "job", file.JobID, "why", err)
+		return nil
+	case errors.Is(err, ErrStillWritten):
+		return c.runAgain(ctx, file.File)
+	case err != nil && !errors.Is(err, errNoFile):
+		return err
+	}
+	c.share.discardResultDrafts(file.JobID)
+	// This fails if a cache hid the file.
+	if err := c.share.claimDir(file.JobID).prune(); err != nil {
+		return err
+	}
+	c.done = append(c.done, file.JobID)
+	return nil
+}
+
+// runAgain starts a job over from its first stage. If it has been deleted, adding the file brings it back.
+func (c *cleanup) runAgain(ctx context.Context, file tasks.File) error {
+	_, err := c.set.store.Reset(ctx, file.JobID, tasks.Changes{Type: c.Type, Metadata: file.Path})
+	if err != nil && !errors.Is(err, tasks.ErrNotFound) {
+		return err
+	}
+	c.log.Warn("a file was written to after its job had read it, so the job runs again", "file", file.Path, "job", file.JobID)
+	c.orphans = append(c.orphans, file)
+	return nil
+}
+
+func (c *cleanup) putAway(file tasks.DueFile, keep func() error) error {
+	from, info, err := c.share.locate(file.File)
+	if err != nil {
+		return err
+	}
+	log := c.log.With("file", file.Path, "job", file.JobID)
+	m := move{share: c.share, file: file.File, from: from, keep: keep}
+	if file.Disposition != tasks.FileProcessed {
+		to, err := m.into(c.Errors, errorNames(file.File))
+		if err == nil && to != from {
+			log.Warn("moved a file to the error folder", "as", to.String(),
+				"why", "its job failed, was aborted or deleted, or was completed by a worker that never had the file")
+		}
+		return err
+	}
+	// A staged copy has passed this test, and may have a time of its own.
+	if !m.isStaged() {
+		if err := c.checkFinal(from, info, file.Stamp); err != nil {
+			return err
+		}
+	}
+	if c.DeleteOriginals {
+		log.Debug("deleting")
+		return from.root.Remove(from.name)
+	}
+	to, err := m.into(c.ArchivePath(), archiveNames(file.File))
+	if err == nil {
+		log.Debug("archived", "as", to.String())
+	}
+	return err
+}
+
+var errMayGrow = errors.New("its writer may not have finished")
+
+// checkFinal makes sure that a job has read all that will be written to its file.
+// Where the system cannot see writers, only time tells.
+func (f *folder) checkFinal(file location, info fs.FileInfo, stamp string) error {
+	isSure, err := files.CheckUnused(file.root, file.name)
+	// The server's clock may be ahead.
+	age, hasChanged := time.Since(info.ModTime()).Abs(), stampOf(info) != stamp
+	switch {
+	case errors.Is(err, files.ErrInUse), hasChanged && age < f.InputDelay:
+		return errMayGrow
+	case hasChanged:
+		return ErrStillWritten
+	case !isSure && age < stallDelays*f.InputDelay:
+		return errMayGrow
+	}
+	return nil
+}
