@@ -1,10 +1,13 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -14,10 +17,10 @@ var (
 	identityScript  = newScript("identity")
 	lockIDsScript   = newScript("lock_ids")
 	unlockIDsScript = newScript("unlock_ids")
-	barImportScript = newScript("bar_import")
+	rowChangeScript = newScript("row_change")
 )
 
-// Restore's verdicts on the rows that BarRow has barred.
+// Why Restore refuses a row of a job that RecordRowChange was told of.
 var (
 	ErrRowChanged = errors.New("the job has changed on the old server since the table was saved")
 	ErrRowDeleted = errors.New("the job has been deleted")
@@ -35,9 +38,9 @@ func (s *Store) CheckAdd(jobs ...NewJob) ([]string, error) { return s.checkBatch
 
 // LockIDs keeps other callers of LockIDs away from job ids until unlock is called
 // or the time is over. It binds nobody else. If one is locked already, unlock is nil.
-func (s *Store) LockIDs(ctx context.Context, lasts time.Duration, ids ...string) (unlock func(), err error) {
+func (s *Store) LockIDs(ctx context.Context, expiry time.Duration, ids ...string) (unlock func(), err error) {
 	holder := rand.Text()
-	locked, err := s.run(ctx, lockIDsScript, withIDs(ids, holder, lasts.Milliseconds())...)
+	locked, err := s.run(ctx, lockIDsScript, withIDs(ids, holder, expiry.Milliseconds())...)
 	if locked != int64(1) {
 		return nil, err
 	}
@@ -45,33 +48,58 @@ func (s *Store) LockIDs(ctx context.Context, lasts time.Duration, ids ...string)
 	return func() { _, _ = s.run(context.WithoutCancel(ctx), unlockIDsScript, withIDs(ids, holder)...) }, nil
 }
 
-// BarRow makes Restore refuse an old server's row as it was at its time of last change,
-// or before. If the job is gone from there, later rows are refused too.
-func (s *Store) BarRow(ctx context.Context, id string, updated time.Time, gone bool) error {
-	// Upwards, as a saved table may have rounded the time.
-	_, err := s.run(ctx, barImportScript, updated.Add(time.Millisecond-1).UnixMilli(), gone, id)
-	return err
-}
-
-// ExpectRows says that jobs are on the old server again, so that only their earlier rows stay barred.
-func (s *Store) ExpectRows(ctx context.Context, ids ...string) error {
-	if len(ids) == 0 {
-		return nil
+// RecordRowChange tells Restore of a change to a job on an old server, so that it refuses
+// the job's row in a table that was saved before, and takes it from one saved afterwards.
+// before is nil for a job that is added, and after for one that is deleted.
+func (s *Store) RecordRowChange(ctx context.Context, before, after *Job) error {
+	var updated int64
+	var current string
+	var outdated []string
+	if after != nil {
+		current = rowVersion(after)
 	}
-	_, err := s.run(ctx, barImportScript, withIDs(ids, "", false)...)
+	if before != nil {
+		outdated = []string{"", rowVersion(before)}
+		if !before.UpdatedAt.IsZero() {
+			// Upwards, as a saved table may have rounded the time.
+			updated = before.UpdatedAt.Add(time.Millisecond - 1).UnixMilli()
+		}
+		if after != nil {
+			outdated = append(outdated, unstartedVersion(before))
+		}
+	}
+	_, err := s.run(ctx, rowChangeScript, withIDs(outdated, cmp.Or(before, after).ID, updated, after == nil, current)...)
 	return err
 }
 
-// CheckTableRoom refuses so many more bytes of an old server's table, as Footprint
-// counts them, while there is still room for clients' new jobs.
-func (s *Store) CheckTableRoom(ctx context.Context, bytes int64) error {
+// rowVersion tells apart the rows of a job that cLastUpdatedTime does not: an abort
+// leaves that time as it is, and a job has none until it starts, also after a reset.
+func rowVersion(row *Job) string {
+	switch {
+	case row.UpdatedAt.IsZero():
+		return unstartedVersion(row)
+	case row.MustAbort:
+		return ":aborted"
+	}
+	return ""
+}
+
+// unstartedVersion covers all that a client can change. Some tools pad what they save.
+func unstartedVersion(row *Job) string {
+	sum := sha256.Sum256(fmt.Append(nil, row.MustAbort, digest(row.TypeName()), strings.TrimSpace(orEmpty(row.Metadata))))
+	return fmt.Sprintf(":%x", sum[:8])
+}
+
+// CheckImportMemory refuses so many more bytes of an old server's table, as Footprint
+// counts them, while there is still memory for clients' new jobs.
+func (s *Store) CheckImportMemory(ctx context.Context, bytes int64) error {
 	const tablesFullAt = 75
 	if bytes == 0 {
 		return nil
 	}
 	info, err := s.serverInfo(ctx, "memory")
 	if used, limit, source := info.memory(); err == nil && limit > 0 && used+bytes > limit/100*tablesFullAt {
-		return full(fmt.Sprintf("Redis uses %s of %s (%s), and about %s more would take it past %d%%, where a table's import stops to leave room for new jobs",
+		return full(fmt.Sprintf("Redis uses %s of %s (%s), and about %s more would take it past %d%%, where a table's import stops to leave memory for new jobs",
 			mebibytes(used), mebibytes(limit), source, mebibytes(bytes), tablesFullAt), limit)
 	}
 	return err

@@ -25,81 +25,81 @@ const (
 // Restore stores jobs with their past. It returns for each nil if it is stored,
 // ErrDuplicateID if its id is in use, and otherwise why it is refused. A job that
 // was running is New again, with its attempt returned. After an error, the
-// verdicts are those of the first jobs.
-func (s *Store) Restore(ctx context.Context, jobs []*Snapshot) (verdicts []error, err error) {
+// results are those of the first jobs.
+func (s *Store) Restore(ctx context.Context, jobs []*Snapshot) (results []error, err error) {
 	return s.restore(ctx, jobs, false)
 }
 
-// CheckRestore gives the verdicts of Restore, and stores no job.
-func (s *Store) CheckRestore(ctx context.Context, jobs []*Snapshot) (verdicts []error, err error) {
+// CheckRestore gives the results of Restore, and stores no job.
+func (s *Store) CheckRestore(ctx context.Context, jobs []*Snapshot) (results []error, err error) {
 	return s.restore(ctx, jobs, true)
 }
 
-// arrival is a job as restore.lua takes it.
-type arrival struct {
-	place int // among the jobs of the call
-	facts []any
+// restoreEntry is a job as restore.lua takes it.
+type restoreEntry struct {
+	index int   // among the jobs of the call
+	facts []any // in the order of FACTS there
 	hash  hashFields
 }
 
-func (a arrival) isLarge() bool {
-	return a.hash.bytes > restoreBytes || len(a.hash.args) > restoreArgs/10
+func (entry restoreEntry) isLarge() bool {
+	return entry.hash.bytes > restoreBytes || len(entry.hash.args) > restoreArgs/10
 }
 
 func (s *Store) restore(ctx context.Context, jobs []*Snapshot, dryRun bool) ([]error, error) {
-	verdicts := make([]error, len(jobs))
-	arrivals := make([]arrival, 0, len(jobs))
+	results := make([]error, len(jobs))
+	entries := make([]restoreEntry, 0, len(jobs))
 	for i, job := range jobs {
-		a, err := job.arrival(s.limits)
-		if a.place, verdicts[i] = i, err; err == nil {
-			arrivals = append(arrivals, a)
+		entry, err := job.restoreEntry(s.limits)
+		if entry.index, results[i] = i, err; err == nil {
+			entries = append(entries, entry)
 		}
 	}
-	for len(arrivals) > 0 {
-		letters, err := s.restoreSome(ctx, arrivals, dryRun)
+	for len(entries) > 0 {
+		codes, err := s.restoreSome(ctx, entries, dryRun)
 		if err != nil {
-			return verdicts[:arrivals[0].place], err
+			return results[:entries[0].index], err
 		}
-		for i, letter := range letters {
-			switch place := arrivals[i].place; letter {
+		for i, code := range codes {
+			switch index := entries[i].index; code {
 			case 'p':
-				verdicts[place] = ErrDuplicateID
+				results[index] = ErrDuplicateID
 			case 'c':
-				verdicts[place] = ErrRowChanged
+				results[index] = ErrRowChanged
 			case 'd':
-				verdicts[place] = ErrRowDeleted
+				results[index] = ErrRowDeleted
 			case 't':
-				verdicts[place] = s.limits.refusal("too many types", "")
+				results[index] = s.limits.refusal("too many types", "")
 			case 'l':
-				return verdicts[:place], unavailable(errors.New("it lost a job on its way in"))
+				return results[:index], unavailable(errors.New("it lost a job on its way in"))
 			}
 		}
-		arrivals = arrivals[len(letters):]
+		entries = entries[len(codes):]
 	}
-	return verdicts, nil
+	return results, nil
 }
 
 // restoreSome deals with as many of the first jobs as make a short script.
-func (s *Store) restoreSome(ctx context.Context, arrivals []arrival, dryRun bool) (letters string, err error) {
+func (s *Store) restoreSome(ctx context.Context, entries []restoreEntry, dryRun bool) (codes string, err error) {
 	args, bytes := append(make([]any, 0, restoreArgs), s.limits.Types, dryRun), 0
-	for i, a := range arrivals {
-		if i == restoreJobs || bytes > restoreBytes || len(args) > restoreArgs || i > 0 && (a.isLarge() || arrivals[0].isLarge()) {
+	for i, entry := range entries {
+		if i == restoreJobs || bytes > restoreBytes || len(args) > restoreArgs || i > 0 && (entry.isLarge() || entries[0].isLarge()) {
 			break
 		}
-		args, bytes = append(args, a.facts...), bytes+a.hash.bytes+jobOverhead
+		args, bytes = append(args, entry.facts...), bytes+entry.hash.bytes+jobOverhead
 		switch {
 		case dryRun:
 			args = append(args, "", 0)
-		case a.isLarge():
-			args = append(args, "jobgate:staged:"+rand.Text(), len(a.hash.args)/2)
+		case entry.isLarge():
+			args = append(args, "jobgate:staged:"+rand.Text(), len(entry.hash.args)/2)
 		default:
-			args = append(append(args, "", len(a.hash.args)/2), a.hash.args...)
+			args = append(append(args, "", len(entry.hash.args)/2), entry.hash.args...)
 		}
 	}
 	if !dryRun {
 		err = s.checkRoom(ctx, bytes)
-		if err == nil && arrivals[0].isLarge() {
-			err = s.stage(ctx, args[len(args)-2].(string), arrivals[0].hash)
+		if err == nil && entries[0].isLarge() {
+			err = s.stage(ctx, args[len(args)-2].(string), entries[0].hash)
 		}
 		if err != nil {
 			return "", err
@@ -120,9 +120,18 @@ func (s *Store) stage(ctx context.Context, key string, hash hashFields) error {
 	return storeError(err)
 }
 
-func (s Snapshot) arrival(limits Limits) (arrival, error) {
+func (s Snapshot) restoreEntry(limits Limits) (restoreEntry, error) {
 	if err := s.check(limits); err != nil {
-		return arrival{}, err
+		return restoreEntry{}, err
+	}
+	var version string
+	rowUpdated := milliseconds(s.UpdatedAt)
+	if s.FromTable {
+		version = rowVersion(&s.Job)
+	}
+	if s.UpdatedAt.IsZero() {
+		// Retention counts from the last change.
+		s.UpdatedAt = slices.MaxFunc([]time.Time{s.AddedAt, s.StartedAt, s.CompletedAt, s.FailedAt}, time.Time.Compare)
 	}
 	s.endRun()
 	queue, token, machine := Queue(s.TypeName()), optionalDigest(s.UserToken), optionalDigest(s.Worker)
@@ -138,9 +147,9 @@ func (s Snapshot) arrival(limits Limits) (arrival, error) {
 	}
 	hash := s.hash(message, token, machine)
 	hash.text("state", &state)
-	return arrival{hash: hash, facts: []any{
+	return restoreEntry{hash: hash, facts: []any{
 		s.ID, queue, s.TypeName(), string(s.Status), s.Percent, token, machine, s.AddedAt.UnixMicro(), state, float64(due) / 1000,
-		s.FromTable, milliseconds(s.UpdatedAt), s.TakenOver, uniqueKey, uniqueFor,
+		s.FromTable, version, rowUpdated, s.TakenOver, uniqueKey, uniqueFor,
 	}}, err
 }
 

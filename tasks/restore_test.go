@@ -190,25 +190,44 @@ func TestAJobOfManySmallRunsIsRestoredAmongOthers(t *testing.T) {
 	})
 }
 
-func TestABarHoldsForATablesOutdatedRowsOnly(t *testing.T) {
+func TestAChangeOutdatesOnlyATablesEarlierRows(t *testing.T) {
 	conform(t, func(f *fixture) {
 		job := oldJob(tasks.Completed, 0)
-		backedUp, saved, later := *job, *job, *job
+		backedUp, saved, later, unstarted := *job, *job, *job, *job
 		saved.FromTable, saved.UpdatedAt = true, longAgo.Add(7*time.Millisecond)
 		later.FromTable, later.UpdatedAt = true, longAgo.Add(10*time.Millisecond)
+		unstarted.FromTable, unstarted.UpdatedAt = true, time.Time{}
 		expect := func(want ...error) {
 			f.t.Helper()
-			verdicts, err := f.store.CheckRestore(f.ctx, []*tasks.Snapshot{&backedUp, &saved, &later})
+			results, err := f.store.CheckRestore(f.ctx, []*tasks.Snapshot{&backedUp, &saved, &later, &unstarted})
 			f.NoError(err)
-			f.Equal(want, verdicts)
+			f.Equal(want, results)
 		}
-		f.NoError(f.store.ExpectRows(f.ctx, job.ID))
-		expect(nil, nil, nil)
+		f.NoError(f.store.RecordRowChange(f.ctx, nil, &unstarted.Job))
+		expect(nil, nil, nil, nil)
 		// SQL Server's datetime counts in 300ths of a second.
-		f.NoError(f.store.BarRow(f.ctx, job.ID, longAgo.Add(2*time.Second/300), true))
-		expect(nil, tasks.ErrRowDeleted, tasks.ErrRowDeleted)
-		f.NoError(f.store.ExpectRows(f.ctx, job.ID))
-		expect(nil, tasks.ErrRowChanged, nil)
+		job.UpdatedAt = longAgo.Add(2 * time.Second / 300)
+		f.NoError(f.store.RecordRowChange(f.ctx, &job.Job, nil))
+		expect(nil, tasks.ErrRowDeleted, tasks.ErrRowDeleted, tasks.ErrRowDeleted)
+		f.NoError(f.store.RecordRowChange(f.ctx, nil, &unstarted.Job))
+		expect(nil, tasks.ErrRowChanged, nil, nil)
+		f.NoError(f.store.RecordRowChange(f.ctx, &unstarted.Job, &unstarted.Job))
+		expect(nil, tasks.ErrRowChanged, nil, nil)
+
+		f.restore(&unstarted)
+		f.False(f.get(job.ID).UpdatedAt.Before(job.AddedAt))
+	})
+}
+
+func TestAResetOrAbortedRowThatTheFirstReleaseNotedIsImported(t *testing.T) {
+	conform(t, func(f *fixture) {
+		wasReset, aborted := oldJob(tasks.New, 0), oldJob(tasks.Failed, 1)
+		wasReset.UpdatedAt, aborted.MustAbort = time.Time{}, true
+		for _, row := range []*tasks.Snapshot{wasReset, aborted} {
+			row.FromTable = true
+			f.NoError(f.store.Redis().HSet(f.ctx, "jobgate:old-rows", row.ID, time.Now().UnixMilli()).Err())
+		}
+		f.restore(wasReset, aborted)
 	})
 }
 

@@ -26,7 +26,7 @@ type Snapshot struct {
 	Task []byte `json:"task,omitempty"`
 	// Fields is what the above leave out of the job's hash.
 	Fields map[string]string `json:"fields,omitempty"`
-	// FromTable marks a row of an old server's table, which Restore refuses if it is barred.
+	// FromTable marks a row of an old server's table, which Restore refuses if it is outdated.
 	FromTable bool `json:"-"`
 	// TakenOver marks such a row as unfinished. A store takes it once
 	// only, even if it has been deleted since.

@@ -73,7 +73,7 @@ func (run *jobImport) all(rows backup.Rows) error {
 		}
 		meter.Show(run.file.read.Load(), run.file.size, screen.Count(run.rows, "row"))
 	}
-	return run.store.CheckTableRoom(run.ctx, run.unstored)
+	return run.store.CheckImportMemory(run.ctx, run.unstored)
 }
 
 // restore stops a table before it has filled the store, which clients are using.
@@ -83,10 +83,10 @@ func (run *jobImport) restore(jobs []*tasks.Snapshot) (verdicts []error, err err
 		run.unstored += tableBytes(jobs, verdicts)
 		return verdicts, err
 	}
-	if run.store.CheckTableRoom(run.ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
+	if run.store.CheckImportMemory(run.ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
 		// Rows that will be skipped need no room.
 		if verdicts, err = run.store.CheckRestore(run.ctx, jobs); err == nil {
-			err = run.store.CheckTableRoom(run.ctx, tableBytes(jobs, verdicts))
+			err = run.store.CheckImportMemory(run.ctx, tableBytes(jobs, verdicts))
 		}
 		if err != nil {
 			return nil, err

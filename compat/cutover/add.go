@@ -14,10 +14,10 @@ import (
 // callsAtOnce bounds the calls for the ids of one batch, which are one for each.
 const callsAtOnce = 8
 
-// share is the part of a batch that goes to one side.
-type share struct {
+// batchPart is the part of a batch that goes to one side.
+type batchPart struct {
 	jobs   []tasks.NewJob
-	chosen []string // the ids that the caller gave
+	chosen []tasks.NewJob // those whose ids the caller gave
 }
 
 // Add sends each job to the side that has its type, and returns the ids in order.
@@ -27,18 +27,18 @@ func (f *Front) Add(ctx context.Context, jobs ...tasks.NewJob) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	var here, there share
+	var here, there batchPart
 	for i, job := range jobs {
 		s := &here
 		if f.sideOf(job.Type) == f.old {
 			s = &there
 		}
-		if job.ID != "" {
-			s.chosen = append(s.chosen, ids[i])
-		}
+		isChosen := job.ID != ""
 		// With the ids known ahead, half a batch can be taken back even after a lost reply.
 		job.ID = ids[i]
-		s.jobs = append(s.jobs, job)
+		if s.jobs = append(s.jobs, job); isChosen {
+			s.chosen = append(s.chosen, job)
+		}
 	}
 	// Both sides are checked, or taking the batch back could delete somebody else's job.
 	check, add := []side{f.store, f.old}, func(ctx context.Context) error { return f.addToBoth(ctx, here.jobs, there.jobs) }
@@ -56,23 +56,25 @@ func (f *Front) Add(ctx context.Context, jobs ...tasks.NewJob) ([]string, error)
 			return ids, err
 		}
 	}
-	if err := f.addAlone(ctx, here.chosen, there.chosen, check, add); err != nil {
+	if err := f.addLocked(ctx, here.chosen, there.chosen, check, add); err != nil {
 		return nil, err
 	}
 	return ids, nil
 }
 
-// addAlone calls add once the ids that the caller chose for each side are locked,
+// addLocked calls add once the ids that the caller chose for each side are locked,
 // and known to be unused on the sides to check.
-func (f *Front) addAlone(ctx context.Context, here, there []string, check []side, add func(context.Context) error) error {
-	chosen := slices.Concat(here, there)
-	return f.alone(ctx, chosen, func(ctx context.Context) error {
+func (f *Front) addLocked(ctx context.Context, here, there []tasks.NewJob, check []side, add func(context.Context) error) error {
+	chosen := idsOf(slices.Concat(here, there))
+	return f.withLock(ctx, chosen, func(ctx context.Context) error {
 		if err := checkUnused(ctx, chosen, check...); err != nil {
 			return err
 		}
 		// An earlier job with such an id may have been deleted, but this is a new one.
-		if err := f.store.ExpectRows(ctx, there...); err != nil {
-			return err
+		for _, job := range there {
+			if err := f.store.RecordRowChange(ctx, nil, newRow(job)); err != nil {
+				return err
+			}
 		}
 		return add(ctx)
 	})

@@ -96,7 +96,7 @@ func (f *Front) ClientJobs(ctx context.Context, userToken string) (ids []string,
 // Abort aborts a job on the side that it belongs to.
 func (f *Front) Abort(ctx context.Context, id string, reason *string) (aborted bool, err error) {
 	if aborted, err = f.store.Abort(ctx, id, reason); errors.Is(err, tasks.ErrNotFound) {
-		err = f.alone(ctx, []string{id}, func(ctx context.Context) error {
+		err = f.withLock(ctx, []string{id}, func(ctx context.Context) error {
 			job, holder, err := f.find(ctx, id)
 			if err == nil {
 				aborted, err = f.abortOn(ctx, holder, job, reason)
@@ -114,7 +114,7 @@ func (f *Front) abortOn(ctx context.Context, holder side, job *tasks.Job, reason
 	aborted, err = holder.Abort(ctx, job.ID, reason)
 	// A second abort may leave the row as it is, and then it is not outdated.
 	if aborted && holder == f.old && !job.MustAbort && job.Status != tasks.Aborted {
-		err = f.outdate(ctx, job, changed)
+		err = f.outdate(ctx, job, abortedRow(*job))
 	}
 	return aborted, err
 }
@@ -122,7 +122,7 @@ func (f *Front) abortOn(ctx context.Context, holder side, job *tasks.Job, reason
 // Delete removes a job from both sides. The old server goes first, or a failure
 // would bring its copy to light.
 func (f *Front) Delete(ctx context.Context, id string) error {
-	err := f.alone(ctx, []string{id}, func(ctx context.Context) error {
+	err := f.withLock(ctx, []string{id}, func(ctx context.Context) error {
 		// It is asked first because what it answers to the delete of an unknown id is not known.
 		row, err := f.old.Get(ctx, id)
 		if errors.Is(err, tasks.ErrNotFound) {
@@ -133,7 +133,7 @@ func (f *Front) Delete(ctx context.Context, id string) error {
 		if err := f.old.Delete(ctx, id); err != nil {
 			return err
 		}
-		return f.outdate(ctx, row, gone)
+		return f.outdate(ctx, row, nil)
 	})
 	if err == nil {
 		f.record(ctx, "job deleted", id)
@@ -141,9 +141,9 @@ func (f *Front) Delete(ctx context.Context, id string) error {
 	return err
 }
 
-// alone makes a change that takes several steps, while no gateway makes another to
+// withLock makes a change that takes several steps, while no gateway makes another to
 // those ids. A caller who hangs up does not leave it half done.
-func (f *Front) alone(ctx context.Context, ids []string, change func(context.Context) error) error {
+func (f *Front) withLock(ctx context.Context, ids []string, change func(context.Context) error) error {
 	ids = guidsAmong(ids)
 	// The lock outlasts the change, and the change two slow steps.
 	lock, work := 4*f.legacy.Timeout, 3*f.legacy.Timeout

@@ -15,7 +15,7 @@ const moveReason = "Reset, to run on the other server."
 // Reset makes a job New on the side that has its type, moving it if need be: the
 // side that holds it may have no workers for that type.
 func (f *Front) Reset(ctx context.Context, id string, changes tasks.Changes) (jobType *string, err error) {
-	err = f.alone(ctx, []string{id}, func(ctx context.Context) error {
+	err = f.withLock(ctx, []string{id}, func(ctx context.Context) error {
 		job, from, err := f.find(ctx, id)
 		if err != nil {
 			return err
@@ -24,7 +24,7 @@ func (f *Front) Reset(ctx context.Context, id string, changes tasks.Changes) (jo
 		if to != from && !mustStay(job, changes) {
 			jobType, err = f.move(ctx, job, changes, from, to)
 		} else if jobType, err = from.Reset(ctx, id, changes); err == nil && from == f.old {
-			err = f.outdate(ctx, job, changed)
+			err = f.outdate(ctx, job, newRow(afterReset(job, changes)))
 		}
 		return err
 	})
@@ -64,7 +64,7 @@ func (f *Front) move(ctx context.Context, job *tasks.Job, changes tasks.Changes,
 	if _, err := f.store.CheckAdd(afterReset(job, changes)); err != nil {
 		return nil, err
 	}
-	twin, err := to.Get(ctx, job.ID)
+	oldCopy, err := to.Get(ctx, job.ID)
 	if err := unlessNotFound(err); err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (f *Front) move(ctx context.Context, job *tasks.Job, changes tasks.Changes,
 	}
 	fresh := afterReset(stopped, changes)
 	if to == f.old {
-		err = f.sendBack(ctx, fresh, twin)
+		err = f.sendBack(ctx, fresh, oldCopy)
 	} else {
 		err = f.bringOver(ctx, fresh, job.AddedAt)
 	}
@@ -96,7 +96,7 @@ func (f *Front) move(ctx context.Context, job *tasks.Job, changes tasks.Changes,
 
 // dropRow deletes from the old server a job that has come over.
 func (f *Front) dropRow(ctx context.Context, row *tasks.Job) error {
-	barErr := f.bar(ctx, row, gone)
+	recordErr := f.store.RecordRowChange(ctx, row, nil)
 	if err := unlessNotFound(f.old.Delete(ctx, row.ID)); err != nil {
 		// It may have refused the abort of a Failed job that it will try again.
 		if !hasEnded(row) && !row.MustAbort {
@@ -104,7 +104,7 @@ func (f *Front) dropRow(ctx context.Context, row *tasks.Job) error {
 		}
 		f.log.Warn("the old server keeps a stopped copy of a job that has come over", "job", row.ID, "error", err)
 	}
-	return barErr
+	return recordErr
 }
 
 // stop returns the job as its last run left it.
@@ -112,12 +112,18 @@ func (f *Front) stop(ctx context.Context, job *tasks.Job, on side) (last *tasks.
 	if hasEnded(job) {
 		return job, nil
 	}
-	if _, err := f.abortOn(ctx, on, job, new(moveReason)); err != nil {
-		return nil, err
-	}
+	last = job
 	stopped, err := f.await(ctx, func() (_ bool, err error) {
+		// The old server forgets an abort when a run starts or fails, so it may need another.
+		aborted := false
+		if !last.MustAbort {
+			if aborted, err = f.abortOn(ctx, on, last, new(moveReason)); err != nil {
+				return false, err
+			}
+		}
+		wasRefused := !last.MustAbort && !aborted
 		last, err = on.Get(ctx, job.ID)
-		return err == nil && !isRunning(last), err
+		return err == nil && !isRunning(last) && (last.MustAbort || hasEnded(last) || wasRefused), err
 	})
 	if stopped || errors.Is(err, tasks.ErrNotFound) {
 		return last, err
@@ -127,13 +133,12 @@ func (f *Front) stop(ctx context.Context, job *tasks.Job, on side) (last *tasks.
 }
 
 // sendBack uses the old server's row, if it has one. The job may have been taken over
-// once, and may have to be again, so only its earlier rows stay barred.
-func (f *Front) sendBack(ctx context.Context, job tasks.NewJob, row *tasks.Job) (err error) {
-	if row == nil {
-		if err = f.store.ExpectRows(ctx, job.ID); err == nil {
-			_, err = f.old.Add(ctx, job)
-		}
-	} else if err = f.bar(ctx, row, changed); err == nil {
+// once, and may have to be again, so only its earlier rows stay outdated.
+func (f *Front) sendBack(ctx context.Context, job tasks.NewJob, row *tasks.Job) error {
+	err := f.store.RecordRowChange(ctx, row, newRow(job))
+	if err == nil && row == nil {
+		_, err = f.old.Add(ctx, job)
+	} else if err == nil {
 		_, err = f.old.Reset(ctx, job.ID, tasks.Changes{Type: orEmpty(job.Type), Metadata: orEmpty(job.Metadata)})
 	}
 	return err

@@ -1,28 +1,28 @@
 package cutover
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"github.com/jobgate/jobgate/tasks"
 )
 
-// fate is what a call has done to a job of the old server.
-type fate bool
-
-const changed, gone fate = false, true
-
-// bar keeps a row out of the store, since a saved table that is on its way there may still hold it.
-func (f *Front) bar(ctx context.Context, row *tasks.Job, what fate) error {
-	return f.store.BarRow(ctx, row.ID, cmp.Or(row.UpdatedAt, time.Now()), what == gone)
+// newRow is what the old server's table holds for a job that was just added or reset.
+func newRow(job tasks.NewJob) *tasks.Job {
+	return &tasks.Job{ID: job.ID, Type: job.Type, Metadata: job.Metadata}
 }
 
-// outdate also deletes the store's copy: an import does not wait for the lock, and may
+// abortedRow is what the table holds for a job that was just aborted.
+func abortedRow(row tasks.Job) *tasks.Job {
+	row.MustAbort = true
+	return &row
+}
+
+// outdate keeps a changed row's past out of the store, since a saved table may be on its way
+// there. It also deletes the store's copy: an import does not wait for the lock, and may
 // just have brought one. Without the lock, it could delete a job that has come over.
-func (f *Front) outdate(ctx context.Context, row *tasks.Job, what fate) error {
-	if err := f.bar(ctx, row, what); err != nil {
+func (f *Front) outdate(ctx context.Context, before, after *tasks.Job) error {
+	if err := f.store.RecordRowChange(ctx, before, after); err != nil {
 		return err
 	}
-	return unlessNotFound(f.store.Delete(ctx, row.ID))
+	return unlessNotFound(f.store.Delete(ctx, before.ID))
 }

@@ -218,7 +218,5 @@ func (w *row) setTimes(job *tasks.Job) {
 		job.AddedAt = slices.MinFunc(known, time.Time.Compare)
 		w.note("Some rows have no cAddedTime, and get the earliest of their other times.")
 	}
-	// Retention counts from the last change.
-	job.UpdatedAt = cmp.Or(job.UpdatedAt, slices.MaxFunc(known, time.Time.Compare))
 	job.AddedAt = w.ties.place(job.AddedAt)
 }

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// A file is closed at either size, so that a first round over years of jobs frees memory as it goes.
+	// A file is closed at either size, so that a first pass over years of jobs frees memory as it goes.
 	jobsInFile, bytesInFile = 10_000, 256 << 20
 
-	roundEvery, retryAfter = time.Hour, time.Minute
-	turnLasts              = 5 * time.Minute
+	runEvery, retryAfter = time.Hour, time.Minute
+	lockExpiry           = 5 * time.Minute
 )
 
 // Retention removes finished jobs when they are old. Any number may run on one store.
@@ -48,7 +48,7 @@ func (r *Retention) Prepare() error {
 	return os.Remove(probe)
 }
 
-// Run does a round now and every hour until ctx ends. It outlasts a full disk and outages of the store.
+// Run removes old jobs now and every hour until ctx ends. It outlasts a full disk and outages of the store.
 func (r *Retention) Run(ctx context.Context) error {
 	for failing := false; ; {
 		removed, err := r.RunOnce(ctx)
@@ -58,7 +58,7 @@ func (r *Retention) Run(ctx context.Context) error {
 		if err != nil && !failing && ctx.Err() == nil {
 			r.Log.Error("retention failed, keeps the jobs, and will try again", "error", err)
 		}
-		wait := roundEvery
+		wait := runEvery
 		if failing = err != nil; failing {
 			wait = retryAfter
 		}
@@ -73,18 +73,18 @@ func (r *Retention) Run(ctx context.Context) error {
 // RunOnce removes the jobs that are old now, unless another process is doing that.
 func (r *Retention) RunOnce(ctx context.Context) (removed int, err error) {
 	token := rand.Text()
-	now, err := r.Store.RetentionTurn(ctx, token, turnLasts)
+	now, err := r.Store.RetentionTurn(ctx, token, lockExpiry)
 	if now.IsZero() {
 		return 0, err
 	}
 	defer func() {
-		// Also at a stop, so that the next start need not wait. A turn that is not ended runs out.
+		// Also at a stop, so that the next start need not wait. A lock that is not released expires.
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		_, _ = r.Store.RetentionTurn(ending, token, 0)
 	}()
 	r.removeOldDrafts()
-	old := &stretches{}
+	old := &pager{}
 	var stop func()
 	old.pull, stop = iter.Pull2(r.Store.Dump(ctx, tasks.Expired(now.Add(-r.Age))))
 	defer stop()
@@ -94,7 +94,7 @@ func (r *Retention) RunOnce(ctx context.Context) (removed int, err error) {
 		}
 		count, err := r.Store.RemoveUnchanged(ctx, old.taken)
 		if removed += count; err == nil {
-			now, err = r.Store.RetentionTurn(ctx, token, turnLasts)
+			now, err = r.Store.RetentionTurn(ctx, token, lockExpiry)
 		}
 		if err != nil {
 			return removed, err
@@ -103,8 +103,8 @@ func (r *Retention) RunOnce(ctx context.Context) (removed int, err error) {
 	return removed, nil
 }
 
-// save returns nil only when the next stretch of jobs is on disk, or is not to be kept.
-func (r *Retention) save(old *stretches, now time.Time) error {
+// save returns nil only when the next page of jobs is on disk, or is not to be kept.
+func (r *Retention) save(old *pager, now time.Time) error {
 	if r.Folder == "" || old.err != nil {
 		return Write(io.Discard, old.next)
 	}
@@ -125,19 +125,19 @@ func (r *Retention) removeOldDrafts() {
 	}
 }
 
-// stretches cuts a stream of jobs into a file's worth at a time.
-type stretches struct {
+// pager cuts a stream of jobs into a file's worth at a time.
+type pager struct {
 	pull  func() (*tasks.Snapshot, error, bool)
-	taken []tasks.Version // the jobs of the latest stretch
+	taken []tasks.Version // the jobs of the latest page
 
 	job  *tasks.Snapshot
 	err  error
 	more bool
 }
 
-func (s *stretches) advance() { s.job, s.err, s.more = s.pull() }
+func (s *pager) advance() { s.job, s.err, s.more = s.pull() }
 
-func (s *stretches) next(yield func(*tasks.Snapshot, error) bool) {
+func (s *pager) next(yield func(*tasks.Snapshot, error) bool) {
 	s.taken = s.taken[:0]
 	for bytes := 0; s.more && len(s.taken) < jobsInFile && bytes < bytesInFile; s.advance() {
 		if !yield(s.job, s.err) {

@@ -1,26 +1,27 @@
---include transitions backup_keys once
+--include transitions cutover_keys once
 
 -- Stores jobs with their past, and leaves alone those whose ids are in use. It
 -- stops early when it has done enough for one call. Returns a letter for each job
 -- dealt with: r, restored; p, present; c and d, a row of a job that has changed or is
 -- deleted; t, too many types; l, its staged hash is lost.
--- ARGV: lane, turn, max types, 1 to store nothing, then for each job: what read_job
---       reads, and its hash's names and values unless they are staged
+-- ARGV: the two of once; max types; 1 to store nothing; then for each job its FACTS,
+--       and its hash's names and values unless they are staged
 
-local WIDTH = 17
+local max_types, is_dry_run, FIRST_JOB = ARGV[3], ARGV[4] == '1', 5
+
+local FACTS = {
+  'id', 'queue', 'type', 'status', 'percent', 'token', 'machine', 'added', 'state', 'due',
+  'from_table', 'row_version', 'row_updated', 'taken_over', 'unique_key', 'unique_ms', 'staged', 'fields',
+}
 
 -- LINSERT walks a queue from its back, so only a short queue is searched whole. In
 -- a longer one, a job finds its exact place at the back or among the first few.
 local SHORT_QUEUE, FRONT, MOST_STEPS = 100000, 300, 60
 
 local function read_job(at)
-  local job = {
-    id = ARGV[at], queue = ARGV[at + 1], type = ARGV[at + 2], status = ARGV[at + 3], percent = ARGV[at + 4],
-    token = ARGV[at + 5], machine = ARGV[at + 6], added = ARGV[at + 7], state = ARGV[at + 8], due = ARGV[at + 9],
-    from_table = ARGV[at + 10] == '1', row_updated = ARGV[at + 11], taken_over = ARGV[at + 12] == '1',
-    unique_key = ARGV[at + 13], unique_ms = ARGV[at + 14],
-    staged = ARGV[at + 15] ~= '' and ARGV[at + 15], fields = tonumber(ARGV[at + 16]),
-  }
+  local job = {}
+  for i, name in ipairs(FACTS) do job[name] = ARGV[at + i - 1] end
+  job.staged, job.fields = job.staged ~= '' and job.staged, tonumber(job.fields)
   job.key = task_key(job.queue, job.id)
   return job
 end
@@ -55,12 +56,13 @@ end
 local function verdict_on(job)
   job.entry = redis.call('HGET', IDS, job.id)
   if stored[job.id] or redis.call('EXISTS', job.key) == 1 or shadowed(job) then return 'p' end
-  if job.from_table then
-    local outdated, gone = row_bar(job.id)
-    if gone then return 'd' end
+  if job.from_table == '1' then
+    local outdated, is_gone = outdated_until(job.id, '')
+    if is_gone then return 'd' end
+    if job.row_version ~= '' then outdated = outdated_until(job.id, job.row_version) end
     if outdated and tonumber(job.row_updated) <= tonumber(outdated) then return 'c' end
   end
-  if not known_types[job.queue] and obstacle({ queue = job.queue }, job.queue, ARGV[3]) then return 't' end
+  if not known_types[job.queue] and obstacle({ queue = job.queue }, job.queue, max_types) then return 't' end
   if job.staged and redis.call('HLEN', job.staged) ~= job.fields then return 'l' end
   return 'r'
 end
@@ -85,7 +87,10 @@ local function store(job, first)
     add_to(queue_key(job.queue, job.state), job.due, job.id)
   end
   -- It may run here and be deleted, and must not run again.
-  if job.taken_over then bar_row(job.id, job.row_updated, true) end
+  if job.taken_over == '1' then
+    outdate_row(job.id, job.row_version, job.row_updated)
+    set_row_gone(job.id, true)
+  end
   if job.unique_key ~= '' then redis.call('SET', job.unique_key, job.id, 'NX', 'PX', job.unique_ms) end
   -- An entry that is left is that of a deleted job with the same id.
   if job.entry then reindex(job.id, job.entry, nil) end
@@ -99,17 +104,17 @@ local function store(job, first)
 end
 
 return once(function()
-  local verdicts, at = {}, 5
+  local verdicts, at = {}, FIRST_JOB
   while at <= #ARGV and steps < MOST_STEPS do
     local job = read_job(at)
     local verdict = verdict_on(job)
-    if verdict == 'r' and ARGV[4] ~= '1' then
-      store(job, at + WIDTH)
+    if verdict == 'r' and not is_dry_run then
+      store(job, at + #FACTS)
     elseif job.staged then
       redis.call('UNLINK', job.staged)
     end
     verdicts[#verdicts + 1] = verdict
-    at = at + WIDTH + (job.staged and 0 or 2 * job.fields)
+    at = at + #FACTS + (job.staged and 0 or 2 * job.fields)
   end
   for set, members in pairs(additions) do redis.call('ZADD', set, unpack(members)) end
   if entries[1] then
