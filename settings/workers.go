@@ -63,6 +63,26 @@ func (t JobType) DelayAfter(attempt int) time.Duration {
 	return time.Duration(min(math.Ldexp(float64(t.RetryDelay), attempt-1), float64(t.MaxRetryDelay)))
 }
 
+// WithRetryDelay gives a failed attempt its delay, unless the run has asked for one itself.
+func (t JobType) WithRetryDelay(result tasks.Result, attempt int) tasks.Result {
+	if result.Outcome == tasks.RunFailed && result.RetryDelay == 0 {
+		result.RetryDelay = t.DelayAfter(attempt)
+	}
+	return result
+}
+
+// SlotLimits are the type's limits as a claim hands them to the store. There 0 is
+// no limit, so ask IsFull first.
+func (t JobType) SlotLimits() tasks.Seats {
+	if t.UseCPUThreshold {
+		return tasks.Seats{Fleet: t.FleetMaxJobs}
+	}
+	return tasks.Seats{Fleet: t.FleetMaxJobs, Type: t.MaxNumberOfJobs}
+}
+
+// IsFull reports whether MaxNumberOfJobs keeps a machine that runs so many jobs of the type from starting another.
+func (t JobType) IsFull(running int) bool { return !t.UseCPUThreshold && running >= t.MaxNumberOfJobs }
+
 func (t *JobType) check() error {
 	if t.RetryDelay > t.MaxRetryDelay {
 		return fmt.Errorf("the retry delay of %q, %s, is longer than its maximum retry delay, %s", t.Name, t.RetryDelay, t.MaxRetryDelay)

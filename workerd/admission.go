@@ -27,7 +27,7 @@ func (l *lane) admit(a assignment, running int) (*cpugate.Ticket, tasks.Hold) {
 	case a.handler.Cores != "":
 		// The store decides, and keeps this type's turn while it asks.
 		return nil, ""
-	case !a.UseCPUThreshold && running >= a.MaxNumberOfJobs:
+	case a.IsFull(running):
 		return nil, tasks.HoldSlots
 	case !a.UseCPUThreshold:
 		return nil, ""
@@ -69,15 +69,14 @@ func (d *Daemon) claim(token string, a assignment) tasks.Claim {
 
 // seats are the limits that the store enforces, because other daemons count too.
 func (d *Daemon) seats(a assignment) tasks.Seats {
-	seats := tasks.Seats{Fleet: a.FleetMaxJobs, Machine: d.config.Workerd.MaxJobs}
+	seats := a.SlotLimits()
+	seats.Machine = d.config.Workerd.MaxJobs
 	switch {
 	case a.handler.Cores == settings.AllCores:
-		seats.Cores = tasks.Alone
+		seats.Type, seats.Cores = 0, tasks.Alone
 	case a.handler.Cores != "":
-		seats.Cores, seats.MachineCores = d.coresFor(a), d.cores()
-	case !a.UseCPUThreshold:
-		seats.Type = a.MaxNumberOfJobs
-	case seats.Machine == 0:
+		seats.Type, seats.Cores, seats.MachineCores = 0, d.coresFor(a), d.cores()
+	case a.UseCPUThreshold && seats.Machine == 0:
 		cores, _ := d.gate.Load()
 		seats.Machine = int(math.Ceil(cores * jobsPerCore))
 	}

@@ -64,11 +64,8 @@ func (r *run) log() *slog.Logger {
 func (r *run) execute() {
 	began := time.Now()
 	r.daemon.metrics.started(r)
-	result := r.produce()
+	result := r.assignment.WithRetryDelay(r.produce(), r.Job.Attempts)
 	ran := time.Since(began)
-	if result.Outcome == tasks.RunFailed && result.RetryDelay == 0 {
-		result.RetryDelay = r.assignment.DelayAfter(r.Job.Attempts)
-	}
 	stored, err := r.finish(result)
 	if errors.Is(err, tasks.ErrInvalid) {
 		// A gateway's limits can be tighter than this daemon's.

@@ -112,16 +112,13 @@ func (t *taking) follow(o orders) tasks.Miss {
 	t.claim.MaxAttempts, t.claim.Queried = t.settings.Attempts, true
 	// The worker watches for hangs itself, so it gets time to report one.
 	t.claim.Lease = cmp.Or(hangAfter(t.settings)*3/2, leaseWithoutHangLimit)
-	t.claim.Seats = tasks.Seats{Fleet: t.settings.FleetMaxJobs}
-	if !t.settings.UseCPUThreshold {
-		t.claim.Seats.Type = t.settings.MaxNumberOfJobs
-	}
+	t.claim.Seats = t.settings.SlotLimits()
 	switch {
 	case !listed:
 		return notListed
 	case o.paused:
 		return machinePaused
-	case !t.settings.UseCPUThreshold && t.settings.MaxNumberOfJobs == 0:
+	case t.settings.IsFull(0):
 		return tasks.TypeFull
 	}
 	return ""

@@ -32,8 +32,8 @@ func (s workerService) finish(outcome tasks.Outcome) Handler {
 		}
 		reply := []wsdl.Value{wsdl.Bool("IsStored", false)}
 		token, err := s.tokenOf(ctx, request)
-		if err == nil && outcome == tasks.RunFailed && result.RetryDelay == 0 {
-			result.RetryDelay, err = s.retryDelay(ctx, request.Get("ID").Text())
+		if err == nil && outcome == tasks.RunFailed {
+			result, err = s.withRetryDelay(ctx, request.Get("ID").Text(), result)
 		}
 		if err == nil {
 			reply, err = s.endRun(ctx, token, request, result)
@@ -76,15 +76,15 @@ func (s workerService) tokenOf(ctx context.Context, request wsdl.Value) (string,
 	return s.store.TokenOf(ctx, request.Get("ID").Text(), machine)
 }
 
-// retryDelay is the one that the published settings give a job's current attempt.
-func (s workerService) retryDelay(ctx context.Context, id string) (time.Duration, error) {
+// withRetryDelay follows the published settings of the machine that runs the job.
+func (s workerService) withRetryDelay(ctx context.Context, id string, result tasks.Result) (tasks.Result, error) {
 	job, err := s.store.Get(ctx, id)
 	if err != nil || job.Worker == nil {
-		return 0, unlessNotFound(err)
+		return result, unlessNotFound(err)
 	}
 	orders, err := s.ordersFor(ctx, *job.Worker)
 	settings, _ := orders.workers.TypeFor(*job.Worker, job.TypeName())
-	return settings.DelayAfter(job.Attempts), err
+	return settings.WithRetryDelay(result, job.Attempts), err
 }
 
 func readProgress(request wsdl.Value) (progress tasks.Progress, err error) {
