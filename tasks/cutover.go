@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -18,6 +19,7 @@ var (
 	lockIDsScript   = newScript("lock_ids")
 	unlockIDsScript = newScript("unlock_ids")
 	rowChangeScript = newScript("row_change")
+	rowsGoneScript  = newScript("rows_gone")
 )
 
 // Why Restore refuses a row of a job that RecordRowChange was told of.
@@ -65,12 +67,32 @@ func (s *Store) RecordRowChange(ctx context.Context, before, after *Job) error {
 			updated = before.UpdatedAt.Add(time.Millisecond - 1).UnixMilli()
 		}
 		if after != nil {
-			outdated = append(outdated, unstartedVersion(before))
+			outdated = append(outdated, abortedVersion, unstartedVersion(before))
 		}
 	}
 	_, err := s.run(ctx, rowChangeScript, withIDs(outdated, cmp.Or(before, after).ID, updated, after == nil, current)...)
 	return err
 }
+
+// RowsGone tells which jobs have been imported from an old server, moved from it or
+// deleted there. A row that it still has of such a job does not count.
+func (s *Store) RowsGone(ctx context.Context, ids ...string) (map[string]bool, error) {
+	const idsInScript = 1000
+	gone := map[string]bool{}
+	for some := range slices.Chunk(ids, idsInScript) {
+		reply, err := s.run(ctx, rowsGoneScript, withIDs(some)...)
+		if err != nil {
+			return nil, err
+		}
+		found, _ := reply.([]any)
+		for i := range found {
+			gone[textAt(reply, i)] = true
+		}
+	}
+	return gone, nil
+}
+
+const abortedVersion = ":aborted"
 
 // rowVersion tells apart the rows of a job that cLastUpdatedTime does not: an abort
 // leaves that time as it is, and a job has none until it starts, also after a reset.
@@ -79,7 +101,7 @@ func rowVersion(row *Job) string {
 	case row.UpdatedAt.IsZero():
 		return unstartedVersion(row)
 	case row.MustAbort:
-		return ":aborted"
+		return abortedVersion
 	}
 	return ""
 }

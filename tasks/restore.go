@@ -149,7 +149,7 @@ func (s Snapshot) restoreEntry(limits Limits) (restoreEntry, error) {
 	hash.text("state", &state)
 	return restoreEntry{hash: hash, facts: []any{
 		s.ID, queue, s.TypeName(), string(s.Status), s.Percent, token, machine, s.AddedAt.UnixMicro(), state, float64(due) / 1000,
-		s.FromTable, version, rowUpdated, s.TakenOver, uniqueKey, uniqueFor,
+		s.FromTable, version, rowUpdated, s.EvenIfDeleted, uniqueKey, uniqueFor,
 	}}, err
 }
 

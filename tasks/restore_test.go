@@ -155,7 +155,7 @@ func TestWhatWasRunningIsRestoredAsNew(t *testing.T) {
 func TestRestoringAgainChangesNothing(t *testing.T) {
 	conform(t, func(f *fixture) {
 		wasReset, deleted, large := oldJob(tasks.Failed, 1), oldJob(tasks.New, 2), oldJob(tasks.Completed, 3)
-		deleted.FromTable, deleted.TakenOver, large.Metadata = true, true, new(strings.Repeat("x", 300<<10))
+		deleted.FromTable, large.Metadata = true, new(strings.Repeat("x", 300<<10))
 		jobs := []*tasks.Snapshot{wasReset, deleted, large}
 		verdicts, err := f.store.CheckRestore(f.ctx, jobs)
 		f.NoError(err)
@@ -216,6 +216,13 @@ func TestAChangeOutdatesOnlyATablesEarlierRows(t *testing.T) {
 
 		f.restore(&unstarted)
 		f.False(f.get(job.ID).UpdatedAt.Before(job.AddedAt))
+
+		f.NoError(f.store.Delete(f.ctx, job.ID))
+		later.EvenIfDeleted = true
+		expect(nil, tasks.ErrRowDeleted, nil, tasks.ErrRowDeleted)
+		gone, err := f.store.RowsGone(f.ctx, "another", job.ID)
+		f.NoError(err)
+		f.Equal(map[string]bool{job.ID: true}, gone)
 	})
 }
 

@@ -26,11 +26,11 @@ type Snapshot struct {
 	Task []byte `json:"task,omitempty"`
 	// Fields is what the above leave out of the job's hash.
 	Fields map[string]string `json:"fields,omitempty"`
-	// FromTable marks a row of an old server's table, which Restore refuses if it is outdated.
+	// FromTable marks a row of an old server's table. Restore refuses it if it is
+	// outdated, and takes it once only, even if the job has been deleted since.
 	FromTable bool `json:"-"`
-	// TakenOver marks such a row as unfinished. A store takes it once
-	// only, even if it has been deleted since.
-	TakenOver bool `json:"-"`
+	// EvenIfDeleted makes Restore take such a row again.
+	EvenIfDeleted bool `json:"-"`
 }
 
 // RunSnapshot is a run with its texts.

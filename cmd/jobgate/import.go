@@ -60,6 +60,7 @@ func importCommand() *cobra.Command {
 	flags.StringArray("type", nil, "only jobs of this `TYPE`; may be repeated, and '' means untyped ones")
 	flags.String("time-zone", "", "the old server's `ZONE`, such as Europe/Berlin or UTC, for times that name none")
 	flags.Bool("take-over", false, "also store the table's unfinished jobs, and run them here; stop the old workers first")
+	flags.Bool("restore-deleted", false, "also store the table's finished jobs that have been deleted since")
 	flags.Int("attempts", 0, "the old server retries a Failed row that has had fewer than `N` attempts (default: the worker settings, or 3)")
 	flags.String("date-order", "", "dmy or mdy: the `ORDER` in a date such as 01/02/2024")
 	flags.String("repeated-hour", "", "first or second: `WHICH` is meant of the two hours when clocks go back")

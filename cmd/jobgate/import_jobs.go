@@ -131,7 +131,7 @@ func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) err
 		case row.Fault != nil:
 			run.rejected++
 			remarks.Say("%s:%d: %s", run.file.name, row.Line, row.Fault)
-		case row.Job.TakenOver:
+		case row.Job.FromTable && !row.Job.Status.Final():
 			run.takenOver++
 		default:
 			run.stored++
@@ -154,14 +154,14 @@ func (run *jobImport) admits(job *tasks.Snapshot) bool {
 		run.notMoved++
 		return false
 	}
-	if !job.FromTable || !jobstable.IsUnfinished(job, run.attemptsOf(job.TypeName())) {
+	if !job.FromTable || !jobstable.Convert(job, run.attemptsOf(job.TypeName())) {
+		job.EvenIfDeleted = run.is("restore-deleted")
 		return true
 	}
 	if !run.is("take-over") {
 		run.unfinished++
 		return false
 	}
-	jobstable.TakeOver(job)
 	return true
 }
 

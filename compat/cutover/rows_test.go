@@ -12,7 +12,6 @@ import (
 // saved is a job's row in a table that is saved now.
 func (f *fixture) saved(id string) *tasks.Snapshot {
 	row := &tasks.Snapshot{Job: *f.get(f.there, id), FromTable: true}
-	row.TakenOver = !row.Status.Final()
 	// So that the next change has a later time.
 	time.Sleep(time.Until(row.UpdatedAt.Add(time.Millisecond)))
 	return row

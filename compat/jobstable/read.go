@@ -116,15 +116,15 @@ func (r *Reader) skipRemarks() error {
 	}
 }
 
-// IsUnfinished reports whether the old server may still run a row's job. It retries
-// a Failed one that has had fewer attempts than its type allows.
-func IsUnfinished(job *tasks.Snapshot, attempts int) bool {
-	return !job.Status.Final() || job.Status == tasks.Failed && job.Attempts < attempts
-}
-
-// TakeOver makes an unfinished row's job one that jobgate runs.
-func TakeOver(job *tasks.Snapshot) {
-	if job.TakenOver = true; job.Status == tasks.Failed {
+// Convert gives a row's job the status that it has in jobgate, and reports whether the
+// old server may still run it. That server retries a Failed row that has had fewer attempts
+// than its type allows, and leaves a waiting row that was aborted as it is for ever.
+func Convert(job *tasks.Snapshot, attempts int) (isUnfinished bool) {
+	if job.Status == tasks.Failed && job.Attempts < attempts {
 		job.Status = tasks.New
 	}
+	if job.Status == tasks.New && job.MustAbort {
+		job.Status = tasks.Aborted
+	}
+	return !job.Status.Final()
 }

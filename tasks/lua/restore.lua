@@ -11,7 +11,7 @@ local max_types, is_dry_run, FIRST_JOB = ARGV[3], ARGV[4] == '1', 5
 
 local FACTS = {
   'id', 'queue', 'type', 'status', 'percent', 'token', 'machine', 'added', 'state', 'due',
-  'from_table', 'row_version', 'row_updated', 'taken_over', 'unique_key', 'unique_ms', 'staged', 'fields',
+  'from_table', 'row_version', 'row_updated', 'even_if_deleted', 'unique_key', 'unique_ms', 'staged', 'fields',
 }
 
 -- LINSERT walks a queue from its back, so only a short queue is searched whole. In
@@ -26,7 +26,7 @@ local function read_job(at)
   return job
 end
 
-local steps, stored, known_types, events, entries, additions = 0, {}, {}, {}, {}, {}
+local steps, stored, known_types, events, entries, additions, rows = 0, {}, {}, {}, {}, {}, {}
 
 local function append(list, first, second)
   list[#list + 1] = first
@@ -58,9 +58,10 @@ local function verdict_on(job)
   if stored[job.id] or redis.call('EXISTS', job.key) == 1 or shadowed(job) then return 'p' end
   if job.from_table == '1' then
     local outdated, is_gone = outdated_until(job.id, '')
-    if is_gone then return 'd' end
+    job.row_mark = outdated and tonumber(outdated) > tonumber(job.row_updated) and outdated or job.row_updated
     if job.row_version ~= '' then outdated = outdated_until(job.id, job.row_version) end
-    if outdated and tonumber(job.row_updated) <= tonumber(outdated) then return 'c' end
+    if is_gone and job.even_if_deleted ~= '1' then return 'd' end
+    if not is_gone and outdated and tonumber(job.row_updated) <= tonumber(outdated) then return 'c' end
   end
   if not known_types[job.queue] and obstacle({ queue = job.queue }, job.queue, max_types) then return 't' end
   if job.staged and redis.call('HLEN', job.staged) ~= job.fields then return 'l' end
@@ -86,10 +87,10 @@ local function store(job, first)
   else
     add_to(queue_key(job.queue, job.state), job.due, job.id)
   end
-  -- It may run here and be deleted, and must not run again.
-  if job.taken_over == '1' then
-    outdate_row(job.id, job.row_version, job.row_updated)
-    set_row_gone(job.id, true)
+  -- Once it is deleted here, its row must neither show nor come in again.
+  if job.from_table == '1' then
+    append(rows, job.id, job.row_mark .. GONE)
+    if job.row_version ~= '' then outdate_row(job.id, job.row_version, job.row_updated) end
   end
   if job.unique_key ~= '' then redis.call('SET', job.unique_key, job.id, 'NX', 'PX', job.unique_ms) end
   -- An entry that is left is that of a deleted job with the same id.
@@ -117,6 +118,7 @@ return once(function()
     at = at + #FACTS + (job.staged and 0 or 2 * job.fields)
   end
   for set, members in pairs(additions) do redis.call('ZADD', set, unpack(members)) end
+  if rows[1] then redis.call('HSET', OLD_ROWS, unpack(rows)) end
   if entries[1] then
     redis.call('HSET', IDS, unpack(entries))
     publish_events(unpack(events))
