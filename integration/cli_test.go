@@ -207,7 +207,7 @@ func TestCLIOutlastsARestart(t *testing.T) {
 func TestCLIKeepsUsersTextFromTheTerminal(t *testing.T) {
 	t.Parallel()
 	o := startOperator(t, shellWorker)
-	const hostile = "x\x1b[2J\u009b\u202e\ny"
+	const hostile = "x\x1b[2J\u009b[2J\u202e\ny"
 	job := o.run("jobs", "add", "Sh", "t='"+hostile+`'; echo "$t"; jobgate report --note "$t" --error "$t" --no-retry`,
 		"--user-token", hostile, "--wait", "--json")
 	id, waiting := fromJSON[api.Job](t, job.stdout).ID, o.ok("jobs", "add", hostile)

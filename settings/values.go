@@ -75,7 +75,7 @@ func (b binder) parse(f field, text string) (any, error) {
 	case netip.Prefix:
 		return parseNetwork(trimmed)
 	case *regexp.Regexp:
-		return parseProgressPattern(text)
+		return parsePattern(text, f.tag.Get("groups"))
 	}
 	panic("settings: no parser for " + f.value.Type().String())
 }

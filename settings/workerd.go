@@ -73,6 +73,9 @@ const (
 )
 
 func (h *Handler) check() error {
+	if err := h.Progress.check(); err != nil {
+		return err
+	}
 	h.Cores = Cores(strings.ToLower(string(h.Cores)))
 	if h.Cores != "" && h.Cores.Of(1) < 1 {
 		return fmt.Errorf("cores is %.40q: expected a whole number from 1, all or fleet", h.Cores)

@@ -8,7 +8,7 @@ const (
 	FailureHang        int32 = -3  // no progress for AssumeHangAfter
 	FailureTimeout     int32 = -4  // the run passed its timeout, or the task its deadline
 	FailureMemory      int32 = -5  // the run passed its memory limit
-	FailureBadReport   int32 = -6  // the job wrote a line that is no valid report
+	FailureBadReport   int32 = -6  // the job wrote a line that is no valid report, or a result that cannot be stored
 	FailureOtherTool   int32 = -7  // a stock Asynq Server failed the task
 	FailureNotPassedOn int32 = -8  // the job could not change to the type that it asked for
 	FailureParts       int32 = -9  // parts of a fleet job failed

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/text"
 )
 
 var (
@@ -30,13 +32,16 @@ func MessageGap(bytes int64) string {
 
 // arguments cuts what is too long rather than refuse it, which would cost the run its lease.
 func (p Progress) arguments(token string, limits Limits) []any {
+	if p.Note != nil {
+		p.Note = new(text.Clean(*p.Note))
+	}
 	if len(orEmpty(p.Note)) > limits.Metadata {
 		p.Note = new(strings.ToValidUTF8((*p.Note)[:limits.Metadata], ""))
 	}
 	// There is room for a daemon's own mark of a gap, and for an on_terminated command.
-	if text := orEmpty(p.Messages); len(text) > 2*limits.Messages+1024 {
+	if all := orEmpty(p.Messages); len(all) > 2*limits.Messages+1024 {
 		half := limits.Messages / 2
-		p.Messages = new(text[:half] + MessageGap(int64(len(text)-2*half)) + text[len(text)-half:])
+		p.Messages = new(all[:half] + MessageGap(int64(len(all)-2*half)) + all[len(all)-half:])
 	}
 	var percent *string
 	if p.Percent != nil {
@@ -101,6 +106,9 @@ const (
 	RunLost  Outcome = "lost"  // the lease ran out
 	RunReset Outcome = "reset" // a client reset the job during the run
 )
+
+// longestError keeps a failure's message well below the 8,192 characters that WCF clients accept.
+const longestError = 6000
 
 // Result is the end of a run.
 type Result struct {
@@ -173,8 +181,8 @@ func (s *Store) finish(ctx context.Context, token, jobID string, r Result, claim
 	if len(r.Report) > s.limits.Metadata {
 		return nil, &LimitError{"bytes in a report", s.limits.Metadata, "limits.metadata"}
 	}
-	// Asynq cannot decode a task whose error is not UTF-8.
-	message := strings.ToValidUTF8(r.Error, "\uFFFD")
+	// Asynq cannot decode a task whose error is not UTF-8, nor most SOAP clients one with control characters.
+	message := text.Shorten(text.Clean(r.Error), longestError)
 	s.headroom.charge(len(orEmpty(r.Messages)) + len(r.Report) + len(orEmpty(r.Metadata)))
 	return s.run(ctx, finishScript, slices.Concat(r.arguments(token, s.limits), []any{
 		jobID, string(r.Outcome), optional(r.Metadata),

@@ -8,12 +8,15 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/workerd/job"
+	"github.com/jobgate/jobgate/workerd/output"
+	"github.com/jobgate/jobgate/workerd/progress"
 )
 
 // account collects what one process says about its job.
 type account struct {
 	watch  settings.Progress
 	limits tasks.Limits
+	finder *progress.Finder
 	// progressed, wrote and broke are raised for new progress, new output and a bad report.
 	progressed, wrote, broke signal
 	// splitter is nil unless the process may add parts.
@@ -24,8 +27,8 @@ type account struct {
 	percent    *int
 	note       *string
 	advancedAt time.Time // zero until the first sign of progress
-	messages   transcript
-	stderr     transcript
+	printedAt  time.Time
+	messages   output.Transcript
 	verdict    verdict
 	askedToEnd bool
 }
@@ -50,10 +53,10 @@ type verdict struct {
 }
 
 func newAccount(watch settings.Progress, limits tasks.Limits) *account {
+	watch = watch.WithPreset()
 	return &account{
 		watch: watch, limits: limits, progressed: newSignal(), wrote: newSignal(), broke: newSignal(),
-		messages: transcript{head: limits.Messages / 2, tail: limits.Messages / 2},
-		stderr:   transcript{tail: 2 * longestLastWords},
+		finder: progress.NewFinder(watch), messages: output.Transcript{Limit: limits.Messages},
 	}
 }
 
@@ -74,10 +77,11 @@ func (a *account) advance(percent *float64, note *string) {
 	}
 }
 
-func (a *account) lastAdvance() time.Time {
+// lastActive returns when the process last showed progress, and when it last printed.
+func (a *account) lastActive() (advanced, printed time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.advancedAt
+	return a.advancedAt, a.printedAt
 }
 
 // progress returns the state so far, with the messages if they are wanted and there are any.
@@ -85,7 +89,7 @@ func (a *account) progress(withMessages bool) tasks.Progress {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	progress := tasks.Progress{Percent: a.percent, Note: a.note}
-	if withMessages && a.messages.written > 0 {
+	if withMessages && !a.messages.IsEmpty() {
 		progress.Messages = new(a.messages.String())
 	}
 	return progress

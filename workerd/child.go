@@ -9,6 +9,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/workerd/job"
+	"github.com/jobgate/jobgate/workerd/output"
 	"github.com/jobgate/jobgate/workerd/process"
 )
 
@@ -19,6 +20,10 @@ type child struct {
 	*account
 	startedAt time.Time
 	pipes     sync.WaitGroup
+
+	// These belong to the goroutines that read the pipes, until wait has returned.
+	stdout, stderr output.Log
+	result         *output.Result // nil unless stdout is the job's result
 }
 
 // startChild starts a process, and calls prepare before anything that it says is read.
@@ -28,9 +33,12 @@ func (d *Daemon) startChild(handler *settings.Handler, spec process.Spec, prepar
 		return nil, err
 	}
 	c := &child{Process: p, account: newAccount(handler.Progress, d.store.Limits()), startedAt: time.Now()}
+	if handler.Result == settings.ResultStdout {
+		c.result = &output.Result{Limit: c.limits.Metadata}
+	}
 	prepare(c)
-	c.pipes.Go(func() { c.readOutput(p.Stdout, false) })
-	c.pipes.Go(func() { c.readOutput(p.Stderr, true) })
+	c.pipes.Go(func() { c.readOutput("stdout", p.Stdout, &c.stdout, c.result) })
+	c.pipes.Go(func() { c.readOutput("stderr", p.Stderr, &c.stderr, nil) })
 	c.pipes.Go(func() { c.readReports(p.Reports) })
 	return c, nil
 }
@@ -66,17 +74,27 @@ func (c *child) wait() process.Exit {
 	return c.Exit()
 }
 
-// describe words an exit for a failure message: the end of stderr, or else how the process ended.
+// describe words an exit for a failure message.
 func (c *child) describe(exit process.Exit) string {
-	said := c.lastWords()
-	switch {
-	case exit.Signal != "" && said != "":
-		return fmt.Sprintf("The job's process was ended by %s. It last wrote: %s", exit.Signal, said)
-	case exit.Signal != "":
-		return fmt.Sprintf("The job's process was ended by %s.", exit.Signal)
-	case said != "":
-		return said
-	default:
-		return fmt.Sprintf("The job's process exited with code %d.", exit.Code)
+	if exit.Signal != "" {
+		said, _ := output.Explain(&c.stdout, &c.stderr)
+		return withOutput(fmt.Sprintf("The job's process was ended by %s.", exit.Signal), said)
 	}
+	return c.causeOr(fmt.Sprintf("The job's process exited with code %d.", exit.Code))
+}
+
+// causeOr returns the cause that the process printed, or else a sentence and what it did print.
+func (c *child) causeOr(sentence string) string {
+	said, isCause := output.Explain(&c.stdout, &c.stderr)
+	if isCause {
+		return said
+	}
+	return withOutput(sentence, said)
+}
+
+func withOutput(sentence, said string) string {
+	if said == "" {
+		return sentence
+	}
+	return sentence + " It wrote: " + said
 }

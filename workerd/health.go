@@ -141,7 +141,7 @@ func (h *health) recover() {
 // looksUnstartable reports whether a process ended as a shell or a loader does that
 // cannot run the program or find a library: at once, and with no sign of work.
 func (e ending) looksUnstartable() bool {
-	if e.verdict.reported || e.child.wroteToStdout() || e.took > provenAfter {
+	if e.verdict.reported || !e.child.stdout.IsEmpty() || e.took > provenAfter {
 		return false
 	}
 	const notExecutable, notFound, cmdNotFound, dllNotFound, dllEntryNotFound = 126, 127, 9009, 0xC0000135, 0xC0000139

@@ -1,6 +1,8 @@
 package workerd_test
 
 import (
+	"os"
+	"regexp"
 	"testing"
 	"time"
 
@@ -36,10 +38,23 @@ func TestAdvancingJobIsNotHung(t *testing.T) {
 	f.complete(ids)
 }
 
-func TestHangAfterZeroIsOff(t *testing.T) {
+func TestHangAfterZeroDoesNotMeanAtOnce(t *testing.T) {
 	f := newFixture(t)
 	f.start(hangAfter(0))
 	f.ends(f.add(`report {"percent":1}`, "sleep 300ms"), tasks.Completed)
+}
+
+func TestProgressCPUTellsWorkFromAHang(t *testing.T) {
+	if os.Getenv("WINELOADER") != "" {
+		t.Skip("Wine keeps no accounts for a Job Object")
+	}
+	f := newFixture(t)
+	f.start(slots(2), hangAfter(time.Second), func(p plan) { p.handler.Progress.CPU = true })
+	working := f.add("mark working", "spin")
+	f.untilMarked("working", 1)
+	// It started later, so the other would have been stopped first.
+	f.Contains(*f.ends(f.add("sleep 300ms", "hang"), tasks.Failed).Error, "next to no CPU for 1 s")
+	f.always("the working job runs on", 500*time.Millisecond, func() bool { return f.get(working).Status == tasks.Started })
 }
 
 func TestTimeoutStopsEvenAnAdvancingJob(t *testing.T) {
@@ -55,9 +70,9 @@ func TestTimeoutStopsEvenAnAdvancingJob(t *testing.T) {
 	f.Contains(*f.ends(info.ID, tasks.Failed).Error, "the task's own timeout")
 }
 
-func TestMemoryLimitStopsTheJob(t *testing.T) {
+func TestMemoryLimitStopsTheJobWithoutGrace(t *testing.T) {
 	f := newFixture(t)
-	f.start(patient, func(p plan) { p.handler.MemoryLimit = 200 << 20 })
+	f.start(func(p plan) { p.handler.MemoryLimit, p.Workerd.CancelGrace = 200<<20, time.Hour })
 	id := f.add("ignore-term", "allocate 300")
 	failed := f.ends(id, tasks.Failed)
 	f.Equal(tasks.FailureMemory, failed.ErrorID)
@@ -95,6 +110,14 @@ func TestOnTerminatedMaySetTheOutcome(t *testing.T) {
 	f := newFixture(t)
 	f.start(onTerminated(`report {"outcome":"completed","metadata":"salvaged"}`))
 	f.Equal("salvaged", *f.ends(f.add("exit 2"), tasks.Completed).Metadata)
+}
+
+func TestOutputOfOnTerminatedDoesNotLowerThePercentage(t *testing.T) {
+	f := newFixture(t)
+	f.start(onTerminated("out 10%", "await release"), func(p plan) { p.handler.Progress.Pattern = regexp.MustCompile(`(\d+)%`) })
+	id := f.add("out 60%", "exit 2")
+	f.until("its output is stored", func() bool { return f.messages(id) == "60%\n10%\n" })
+	f.Equal(60, f.get(id).Percent)
 }
 
 func TestOnTerminatedIsOnlyForCrashesAndKills(t *testing.T) {

@@ -49,7 +49,7 @@ func (e ending) decide() (tasks.Result, job.Termination) {
 	case v.invalid != nil:
 		return badReport(result, v.invalid), ""
 	case v.decides():
-		return e.reported(result), ""
+		return e.withStdout(e.reported(result)), ""
 	case e.shutdown:
 		result.Outcome = tasks.RunReturned
 	case e.aborted && v.outcome == job.Reset:
@@ -64,10 +64,28 @@ func (e ending) decide() (tasks.Result, job.Termination) {
 		return badReport(result, v.torn), ""
 	case succeeded:
 		result.Outcome, result.Metadata = tasks.RunCompleted, v.metadata
+		result = e.withStdout(result)
 	default:
 		return v.explain(e.crash(result)), job.Crashed
 	}
 	return result, ""
+}
+
+// withStdout applies `result: stdout` to a run that has succeeded and reported no metadata.
+func (e ending) withStdout(result tasks.Result) tasks.Result {
+	succeeded := result.Outcome == tasks.RunCompleted || result.Outcome == tasks.RunPassedOn
+	if e.child.result == nil || !succeeded || result.Metadata != nil {
+		return result
+	}
+	printed, err := e.child.result.Text()
+	if err != nil {
+		// Another attempt would print the same.
+		result.Outcome, result.NextType, result.ErrorID, result.NoRetry = tasks.RunFailed, "", tasks.FailureBadReport, true
+		result.Error = fmt.Sprintf("What the job printed on stdout cannot be its result: %v.", err)
+		return result
+	}
+	result.Metadata = &printed
+	return result
 }
 
 // revise lets an on_terminated command have its say about a failure.
@@ -94,7 +112,7 @@ func (e ending) reported(result tasks.Result) tasks.Result {
 	v := e.verdict
 	if v.outcome == job.Failed {
 		result = e.crash(result)
-		result.Error = cmp.Or(e.child.lastWords(), "The job reported that it failed.")
+		result.Error = e.child.causeOr("The job reported that it failed.")
 	}
 	result.Outcome, result.NextType, result.Metadata = outcomes[v.outcome], v.nextType, v.metadata
 	return v.explain(result)

@@ -188,6 +188,13 @@ func TestExitCodeFailsTheRunWithTheEndOfStderr(t *testing.T) {
 	f.Contains(*f.ends(f.add("exit 5"), tasks.Failed).Error, "exited with code 5")
 }
 
+func TestCauseOnStdoutStartsTheMessage(t *testing.T) {
+	f := newFixture(t)
+	f.start()
+	f.Regexp(`^ERROR: no toner\n`, *f.ends(f.add("err starting", "out page 1", "out ERROR: no toner", "exit 1"), tasks.Failed).Error)
+	f.Equal("The job's process exited with code 2. It wrote: page 1", *f.ends(f.add("out page 1", "exit 2"), tasks.Failed).Error)
+}
+
 func TestSignalFailsTheRun(t *testing.T) {
 	needsSignals(t)
 	f := newFixture(t)

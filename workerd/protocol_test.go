@@ -103,6 +103,27 @@ func TestProgressCanBeTakenFromOutput(t *testing.T) {
 	}
 }
 
+func TestProgressFromOutputNeverFallsOrEndsEarly(t *testing.T) {
+	f := newFixture(t)
+	f.start(func(p plan) { p.handler.Progress.Pattern = regexp.MustCompile(`(\d+)%`) })
+	id := f.add("out 100%", "await second", "out 5%", "await release")
+	f.until("the first pass shows", func() bool { return f.get(id).Percent == 99 })
+	f.touch("second")
+	f.until("the second pass is stored", func() bool { return f.messages(id) == "100%\n5%\n" })
+	f.Equal(99, f.get(id).Percent)
+	f.touch("release")
+	f.Equal(100, f.ends(id, tasks.Completed).Percent)
+}
+
+func TestReportedErrorsAndNotesAreCleanText(t *testing.T) {
+	f := newFixture(t)
+	f.start()
+	failed := f.ends(f.add(`report {"note":"\u001b[1mPage 2\u001b[0m","error":"\u001b[31mNo\u0000 toner`+strings.Repeat("!", 9000)+`."}`, "exit 1"), tasks.Failed)
+	f.Equal("Page 2", *failed.Note)
+	f.Regexp(`^No toner!+…!+\.$`, *failed.Error)
+	f.LessOrEqual(len(*failed.Error), 6000)
+}
+
 func TestBadReportFailsTheRun(t *testing.T) {
 	f := newFixture(t)
 	f.start(slots(2))

@@ -155,7 +155,7 @@ func (r *run) afterTermination(failure tasks.Result, termination job.Termination
 	facts.Terminated = termination
 	spec := r.daemon.spec(handler, handler.OnTerminated, &facts)
 	spec.Begin = handOver(facts, stdin)
-	c, err := r.daemon.startChild(handler, spec, func(*child) {})
+	c, err := r.daemon.startChild(handler, spec, func(c *child) { c.percent = failure.Percent })
 	if err != nil {
 		r.log().Error("cannot start on_terminated", "error", err)
 		return failure

@@ -1,21 +1,27 @@
 package workerd
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/workerd/job"
+	"github.com/jobgate/jobgate/workerd/progress"
 )
 
 // A job's memory is read often if it has a limit, and otherwise only to learn its peak.
 const memoryCheckEvery, memorySampleEvery = 200 * time.Millisecond, 2 * time.Second
 
+// hangChecks is how often a process is looked at within its AssumeHangAfter.
+const hangChecks = 4
+
 // limits are what a process is stopped for. Zero means no limit.
 type limits struct {
 	hangAfter time.Duration
+	// hangByDefault says that AssumeHangAfter is not written. Any output and any use of CPU are then signs of life.
+	hangByDefault bool
 	// hangOnceReported starts the hang timer only at the first progress, so that
 	// a plain command is never killed for its silence.
 	hangOnceReported bool
@@ -27,11 +33,11 @@ type limits struct {
 func (r *run) limits() limits {
 	handler := r.lane.handler
 	l := limits{
-		hangAfter: settings.DefaultHangAfter, hangOnceReported: true,
+		hangAfter: settings.DefaultHangAfter, hangByDefault: true, hangOnceReported: !handler.Progress.WithPreset().CPU,
 		timeout: handler.Timeout, timeoutSetting: "the handler's timeout", memory: handler.MemoryLimit,
 	}
 	if written := r.assignment.AssumeHangAfter; written != nil {
-		l.hangAfter, l.hangOnceReported = *written, false
+		l.hangAfter, l.hangByDefault, l.hangOnceReported = *written, false, false
 	}
 	if r.Timeout > 0 && (l.timeout == 0 || r.Timeout < l.timeout) {
 		l.timeout, l.timeoutSetting = r.Timeout, "the task's own timeout or deadline"
@@ -42,7 +48,10 @@ func (r *run) limits() limits {
 // afterTerminationLimits always include a hang timer, since the job waits for the command.
 func (r *run) afterTerminationLimits() limits {
 	l := r.limits()
-	return limits{hangAfter: cmp.Or(l.hangAfter, settings.DefaultHangAfter), timeout: l.timeout, memory: l.memory}
+	if l.hangOnceReported = false; l.hangAfter == 0 {
+		l.hangAfter, l.hangByDefault = settings.DefaultHangAfter, true
+	}
+	return l
 }
 
 // supervision watches one process until it has ended.
@@ -52,6 +61,7 @@ type supervision struct {
 	limits limits
 	began  time.Time
 	ending ending
+	cpu    progress.CPU
 	// grace runs from the first request to stop.
 	grace <-chan time.Time
 }
@@ -72,7 +82,7 @@ func (r *run) supervise(c *child, limits limits, earlierMessages string) ending 
 
 func (s *supervision) watch(orders <-chan tasks.Order) {
 	shutdown, proven := s.run.daemon.shutdown, time.After(provenAfter)
-	hang, timeout := after(s.limits.hangAfter), after(s.limits.timeout)
+	hang, timeout := after(s.limits.hangAfter/hangChecks), after(s.limits.timeout)
 	memory := time.NewTicker(memorySampleEvery)
 	defer memory.Stop()
 	if s.limits.memory > 0 {
@@ -88,7 +98,7 @@ func (s *supervision) watch(orders <-chan tasks.Order) {
 			shutdown, s.ending.shutdown = nil, true
 			s.askToEnd(job.StopShutdown)
 		case <-hang:
-			hang = s.checkHang()
+			hang = s.checkHang(time.Now())
 		case <-timeout:
 			s.terminate(job.TimedOut, tasks.FailureTimeout,
 				fmt.Sprintf("The job was stopped after %s, which is %s.", s.limits.timeout.Round(time.Millisecond), s.limits.timeoutSetting))
@@ -151,19 +161,28 @@ func (s *supervision) terminate(how job.Termination, errorID int32, message stri
 }
 
 // checkHang returns when to check again.
-func (s *supervision) checkHang() <-chan time.Time {
-	last := s.child.lastAdvance()
-	if last.IsZero() && s.limits.hangOnceReported {
-		return time.After(s.limits.hangAfter)
+func (s *supervision) checkHang(now time.Time) <-chan time.Time {
+	pause := s.limits.hangAfter / hangChecks
+	advanced, printed := s.child.lastActive()
+	if advanced.IsZero() && s.limits.hangOnceReported {
+		return time.After(pause)
 	}
-	if last.Before(s.began) {
-		last = s.began
+	signs, lacking := []time.Time{s.began, advanced}, "its progress did not change"
+	if s.limits.hangByDefault || s.child.watch.CPU {
+		if used, err := s.child.CPUTime(); err == nil {
+			s.cpu.Sample(now, used)
+		}
 	}
-	if left := s.limits.hangAfter - time.Since(last); left > 0 {
-		return time.After(left)
+	if s.limits.hangByDefault {
+		signs, lacking = append(signs, printed, s.cpu.UsedAt), "it showed no progress, printed nothing and used no CPU"
+	} else if s.child.watch.CPU {
+		signs, lacking = append(signs, s.cpu.BusyAt), "it showed no progress and used next to no CPU"
+	}
+	if left := s.limits.hangAfter - now.Sub(slices.MaxFunc(signs, time.Time.Compare)); left > 0 {
+		return time.After(min(left, pause))
 	}
 	s.terminate(job.Hung, tasks.FailureHang, fmt.Sprintf(
-		"The job was stopped as hung: its progress did not change for %g s (AssumeHangAfter).", s.limits.hangAfter.Seconds()))
+		"The job was stopped as hung: %s for %g s (AssumeHangAfter).", lacking, s.limits.hangAfter.Seconds()))
 	return nil
 }
 

@@ -103,7 +103,7 @@ func TestTextArrivesAndReturnsUnchanged(t *testing.T) {
 		metadata := script("\ufeff", "echo", text, strings.Repeat("é", 1<<20))
 		id := f.addJob(tasks.NewJob{Type: &f.jobType.Name, UserToken: new(text), Metadata: &metadata})
 		job := f.ends(id, tasks.Failed)
-		f.Equal(new(text), job.Note)
+		f.Equal(new("Größe 文字 🙂 \"\\/<&>\r\n\t\u0085\u2028\"},"), job.Note, "a note loses what XML forbids")
 		f.Equal(&f.jobType.Name, job.Error)
 		added, intact := strings.CutPrefix(*job.Metadata, metadata)
 		f.True(intact)
