@@ -29,8 +29,8 @@ type Changes struct {
 }
 
 // Reset makes a job New again, whatever its status, and returns its type. A run
-// in progress is stopped, and nothing more that it reports is stored. An unknown
-// id is ErrNotFound.
+// in progress is stopped, and nothing more that it reports is stored. A fleet job
+// loses all its parts, since it makes them anew. An unknown id is ErrNotFound.
 func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType *string, err error) {
 	if err := s.limits.CheckType(changes.Type); err != nil {
 		return nil, err
@@ -38,10 +38,13 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 	if err := s.limits.CheckMetadata(changes.Metadata); err != nil {
 		return nil, err
 	}
-	reply, err := s.runOnJob(ctx, s.runOnce, resetScript, id, s.guard,
-		unlessEmpty(changes.Metadata), unlessEmpty(changes.Type), Queue(changes.Type), s.limits.Types)
-	if err != nil {
-		return nil, err
+	var reply any
+	for again := true; again; again = textAt(reply, 0) == "again" {
+		reply, err = s.runOnJob(ctx, s.runOnce, resetScript, id, s.guard,
+			unlessEmpty(changes.Metadata), unlessEmpty(changes.Type), Queue(changes.Type), s.limits.Types)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if err := s.limits.refusal(textAt(reply, 0), textAt(reply, 1)); err != nil {
 		return nil, err

@@ -199,6 +199,85 @@ func TestThePartsGoWhenTheirParentIsTakenAway(t *testing.T) {
 	}
 }
 
+// failEveryPart returns the parts' ids.
+func (f *fixture) failEveryPart(count int) (ids []string) {
+	for range count {
+		run := f.claim("Upload")
+		f.finish(run, failedNow)
+		ids = append(ids, run.Job.ID)
+	}
+	return ids
+}
+
+func TestResettingAFleetJobAndItsFailedPartRunsOnlyTheJob(t *testing.T) {
+	for name, resetBoth := range map[string]func(f *fixture, id, part string){
+		"the part first": func(f *fixture, id, part string) {
+			f.reset(part, tasks.Changes{Type: "Other"})
+			f.reset(id, tasks.Changes{})
+		},
+		"the job first": func(f *fixture, id, part string) {
+			f.reset(id, tasks.Changes{})
+			_, err := f.store.Reset(f.ctx, part, tasks.Changes{})
+			f.ErrorIs(err, tasks.ErrNotFound)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			conform(t, func(f *fixture) {
+				id := f.split(1)
+				part := f.failEveryPart(1)[0]
+				resetBoth(f, id, part)
+				f.gone(part)
+				f.Equal([]string{id}, f.drain("Upload"))
+			})
+		})
+	}
+}
+
+func TestABulkResetOfSeveralPagesRunsOnlyTheFleetJob(t *testing.T) {
+	conform(t, func(f *fixture) {
+		const count = tasks.MaxPageSize + 1
+		id := f.split(count)
+		f.failEveryPart(count)
+		_, next, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, "")
+		f.NoError(err)
+		f.Equal(tasks.Failed, f.get(id).Status, "it is on the next page")
+		changed, _, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, next)
+		f.NoError(err)
+		f.Contains(changed, id)
+		page, err := f.store.Search(f.ctx, tasks.Filter{}, "", 10)
+		f.NoError(err)
+		f.Len(page.Jobs, 1)
+		f.Equal([]string{id}, f.drain("Upload"))
+	})
+}
+
+func TestNewPartsWaitUntilTheOldOnesHaveStopped(t *testing.T) {
+	for name, failFirst := range map[string]bool{"an open part": false, "a failed part that was reset": true} {
+		t.Run(name, func(t *testing.T) {
+			conform(t, func(f *fixture) {
+				id := f.split(1)
+				if failFirst {
+					f.reset(f.failEveryPart(1)[0], tasks.Changes{})
+				}
+				old := f.claim("Upload")
+				f.reset(id, tasks.Changes{})
+				f.Equal(tasks.StopForDelete, f.renew(old, tasks.Progress{}))
+				again := f.claim("Upload")
+				f.addParts(again, 1)
+				f.True(f.finish(again, tasks.Result{Outcome: tasks.RunCompleted, Parts: 1}))
+				f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
+				f.Equal(tasks.Started, f.get(id).Status)
+
+				f.False(f.finish(old, completed))
+				f.startUpkeep()
+				f.until("the new part is queued", func() bool { return len(f.parts(id)) == 1 })
+				f.Len(f.drain("Upload"), 1)
+				f.Equal(tasks.Completed, f.get(id).Status)
+			})
+		})
+	}
+}
+
 func TestAWaitingParentCannotBeMadeToRunAgain(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.split(1)

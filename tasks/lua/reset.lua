@@ -1,7 +1,8 @@
 --include parts arguments once
 
--- Makes a job New again, and returns its type as optional() reads it.
--- ARGV: lane, turn, id, spelling, statuses, optional metadata, optional type, that type's queue, max types
+-- Makes a job New again, and returns its type as optional() reads it. The verdict
+-- 'again' means that a fleet job has more failed parts to remove first.
+-- ARGV: the two of once(), id, spelling, statuses, optional metadata, optional type, that type's queue, max types
 
 return once(function()
   local job, missing = find_in(ARGV[3], ARGV[4], ARGV[5])
@@ -10,6 +11,7 @@ return once(function()
   local queue = job_type and ARGV[8] or job.reset_to or job.queue
   local refusal = queue ~= job.queue and obstacle(job, queue, ARGV[9])
   if refusal then return { refusal, job.id } end
+  if job.parts and not fleet().remove_failed_parts(job) then return { 'again' } end
 
   if job.run and not job.reset_to then write_history(job, { outcome = 'reset' }) end
   if job.state == 'active' then nudge(job) end

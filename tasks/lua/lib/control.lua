@@ -1,6 +1,6 @@
 --include runs
 
--- Stops jobs on somebody's word.
+-- Aborts and deletes jobs.
 
 -- Aborts a waiting job, or flags one that runs or waits for its parts.
 local function abort(job, reason)

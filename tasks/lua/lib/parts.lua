@@ -3,6 +3,13 @@
 -- A fleet job's parts. A run stores their metadata under its token, and they
 -- count only once that run has completed, so a run that is lost doubles none.
 -- They then become jobs a window at a time. A part that completes is removed.
+--
+-- A fleet job that is reset runs every part anew, so the reset removes the old ones.
+-- These fields of its hash serve that:
+--
+--   failed_parts                   the ids of the first parts that failed
+--   more_failed, more_failed:N     how many more did, and the id of each
+--   stopping_runs                  the tokens of removed parts' runs, which may not have ended yet
 
 --seldom
 local function fleet()
@@ -20,11 +27,49 @@ local function fleet()
     return (string.gsub(redis.sha1hex(token .. '/' .. number), shape, '%1-%2-5%3-%4-%5'))
   end
 
+  local function append(parent, field, word)
+    redis.call('HSET', parent.key, field, (on_demand(parent, field) or '') .. word .. ' ')
+  end
+
+  local function remove_part(parent, id)
+    local part = find_indexed(id)
+    if not (part and part.parent) then return end
+    if parent and part.run then append(parent, 'stopping_runs', part.run) end
+    delete(part)
+  end
+
+  local function old_parts_running(parent)
+    for token in string.gmatch(on_demand(parent, 'stopping_runs') or '', '%S+') do
+      if load_run(token) then return true end
+    end
+    redis.call('HDEL', parent.key, 'stopping_runs')
+    return false
+  end
+
+  -- Removes the parts that were counted as failed, whatever has become of them since.
+  -- Returns false if there are too many for one call.
+  local function remove_failed_parts(parent)
+    local more = tonumber(on_demand(parent, 'more_failed') or 0)
+    for number = more, math.max(more - WINDOW, 0) + 1, -1 do
+      local field = 'more_failed:' .. int(number)
+      remove_part(parent, on_demand(parent, field))
+      redis.call('HDEL', parent.key, field)
+    end
+    if more > WINDOW then
+      redis.call('HSET', parent.key, 'more_failed', int(more - WINDOW))
+      return false
+    end
+    redis.call('HDEL', parent.key, 'more_failed')
+    for id in string.gmatch(on_demand(parent, 'failed_parts') or '', '%S+') do remove_part(parent, id) end
+    return true
+  end
+
   local function release_parts(parent, counts)
     local held, open = held_parts(parent.split), open_parts(parent.split)
     local left = redis.call('LLEN', held)
     local waiting = redis.call('ZCARD', open) - (redis.call('HGET', SEATS, parent.queue .. '/') or 0)
     if left == 0 or waiting > WINDOW / 2 then return end
+    if left == counts.total and old_parts_running(parent) then return end
     local template = edited(message(parent), {
       [MSG.payload] = false, [MSG.id] = false, [MSG.unique_key] = false,
       [MSG.retried] = false, [MSG.error] = false, [MSG.failed_at] = false,
@@ -45,12 +90,14 @@ local function fleet()
   local function list_failure(parent, counts, id, part)
     counts.failed = counts.failed + 1
     if counts.failed == 1 then
-      local fate = not part and 'was deleted.' or part.status == 'Aborted' and 'was aborted.'
+      local cause = not part and 'was deleted.' or part.status == 'Aborted' and 'was aborted.'
         or 'failed: ' .. (part.error or '')
-      amend(parent, { error_id = ERROR_PARTS, error = 'Part ' .. id .. ' ' .. fate })
+      amend(parent, { error_id = ERROR_PARTS, error = 'Part ' .. id .. ' ' .. cause })
     end
     if counts.failed <= FAILURES_LISTED then
-      amend(parent, { failed_parts = (redis.call('HGET', parent.key, 'failed_parts') or '') .. id .. ' ' })
+      append(parent, 'failed_parts', id)
+    else
+      redis.call('HSET', parent.key, 'more_failed:' .. int(redis.call('HINCRBY', parent.key, 'more_failed', '1')), id)
     end
   end
 
@@ -96,7 +143,8 @@ local function fleet()
       local note = int(counts.completed) .. ' of ' .. int(counts.total) .. ' parts completed'
       update(parent, { parts = parts, percent = percent, note = note .. (counts.failed > 0 and ', ' .. int(counts.failed) .. ' failed' or '') })
     end
-    if redis.call('EXISTS', open_parts(parent.split)) == 0 then end_parent(parent, counts) end
+    if redis.call('EXISTS', open_parts(parent.split)) == 1 then return end
+    if parent.abort or redis.call('EXISTS', held_parts(parent.split)) == 0 then end_parent(parent, counts) end
   end
 
   -- Makes a job wait for the parts that its run has added.
@@ -121,10 +169,7 @@ local function fleet()
     if not parent_id or load_run(token) then return end
     local parent, ids = find_indexed(parent_id), redis.call('ZRANGE', open_parts(token), '0', '-1')
     if not parent or parent.split ~= token then
-      for _, id in ipairs(ids) do
-        local part = find_indexed(id)
-        if part then delete(part) end
-      end
+      for _, id in ipairs(ids) do remove_part(parent, id) end
       return drop_split(token)
     end
     local counts, percentages = read_counts(parent), 0
@@ -140,5 +185,5 @@ local function fleet()
     advance(parent, counts, percentages)
   end
 
-  return { await_parts = await_parts, part_changed = part_changed, tend_split = tend_split }
+  return { await_parts = await_parts, part_changed = part_changed, tend_split = tend_split, remove_failed_parts = remove_failed_parts }
 end
