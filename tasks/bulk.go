@@ -44,6 +44,13 @@ func (s *Store) Apply(ctx context.Context, action Action, filter Filter, cursor 
 	}
 	statuses, _ := filter.statusList()
 	guarded := &Store{connection: s.connection, guard: statuses}
+	changed, err = guarded.ApplyTo(ctx, action, ids)
+	return changed, next, err
+}
+
+// ApplyTo makes a change to each of the jobs, and returns the ids that it changed,
+// also with an error. It passes over ErrNotFound, and stops at any other error.
+func (s *Store) ApplyTo(ctx context.Context, action Action, ids []string) (changed []string, err error) {
 	// Calls at once share the store's disk writes.
 	const atOnce = 8
 	calls, ctx := errgroup.WithContext(ctx)
@@ -51,7 +58,7 @@ func (s *Store) Apply(ctx context.Context, action Action, filter Filter, cursor 
 	changed = make([]string, len(ids))
 	for i, id := range ids {
 		calls.Go(func() error {
-			done, err := action(ctx, guarded, id)
+			done, err := action(ctx, s, id)
 			if done {
 				changed[i] = id
 			}
@@ -62,5 +69,5 @@ func (s *Store) Apply(ctx context.Context, action Action, filter Filter, cursor 
 		})
 	}
 	err = calls.Wait()
-	return slices.DeleteFunc(changed, func(id string) bool { return id == "" }), next, err
+	return slices.DeleteFunc(changed, func(id string) bool { return id == "" }), err
 }

@@ -1,26 +1,18 @@
 package monitor
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jobgate/jobgate/tasks"
 )
 
-const (
-	// maxBatchBody is far more than the ids of one page.
-	maxBatchBody = 1 << 20
-	// changesAtOnce share the store's disk writes.
-	changesAtOnce = 8
-)
+// maxBatchBody is far more than the ids of one page.
+const maxBatchBody = 1 << 20
 
 // button is one of asynqmon's four changes, with the keys that its front end
 // expects in the replies.
@@ -94,7 +86,7 @@ func changeBatch(w http.ResponseWriter, r *http.Request, c *change) (any, error)
 	reply := map[string][]string{keys.done: {}, keys.failed: {}}
 	for i, id := range batch.IDs {
 		key := keys.failed
-		if changed[i] {
+		if slices.Contains(changed, ids[i]) {
 			key = keys.done
 		}
 		reply[key] = append(reply[key], id)
@@ -111,29 +103,11 @@ func changeAll(w http.ResponseWriter, r *http.Request, c *change) (any, error) {
 		return nil, err
 	}
 	changed, err := c.applyToEach(r.Context(), ids)
-	count := len(slices.DeleteFunc(changed, func(done bool) bool { return !done }))
 	if err != nil {
-		return nil, fmt.Errorf("after changing %d tasks: %w", count, err)
+		return nil, fmt.Errorf("after changing %d tasks: %w", len(changed), err)
 	}
 	if key := buttons[c.verb].counted; key != "" {
-		return map[string]int{key: count}, nil
+		return map[string]int{key: len(changed)}, nil
 	}
 	return nil, nil
-}
-
-// applyToEach passes over the tasks that have moved on or are refused, and stops at any other error.
-func (c *change) applyToEach(ctx context.Context, ids []string) (changed []bool, err error) {
-	changed = make([]bool, len(ids))
-	calls, ctx := errgroup.WithContext(ctx)
-	calls.SetLimit(changesAtOnce)
-	for i, id := range ids {
-		calls.Go(func() error {
-			err := c.apply(ctx, id)
-			if changed[i] = err == nil; errors.Is(err, tasks.ErrNotFound) || errors.Is(err, errSharedID) {
-				return nil
-			}
-			return err
-		})
-	}
-	return changed, calls.Wait()
 }

@@ -49,6 +49,17 @@ func (c *change) apply(ctx context.Context, id string) error {
 	return err
 }
 
+// applyToEach passes over the tasks that have moved on or are refused.
+func (c *change) applyToEach(ctx context.Context, ids []string) (changed []string, err error) {
+	return c.within.ApplyTo(ctx, func(ctx context.Context, _ *tasks.Store, id string) (bool, error) {
+		err := c.apply(ctx, id)
+		if errors.Is(err, errSharedID) {
+			return false, nil
+		}
+		return err == nil, err
+	}, ids)
+}
+
 func (c *change) applyToJob(ctx context.Context, id string) (err error) {
 	switch {
 	case c.verb == "cancel":
