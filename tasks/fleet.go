@@ -50,22 +50,6 @@ type WorkerType struct {
 	Settings json.RawMessage `json:"settings,omitempty"`
 }
 
-// Hold is a reason why a daemon takes no job of a type.
-type Hold string
-
-// The holds.
-const (
-	HoldPaused    Hold = "paused"
-	HoldSlots     Hold = "slots_full"
-	HoldCPU       Hold = "cpu_gate"
-	HoldCores     Hold = "cores_full"
-	HoldMachine   Hold = "machine_full"
-	HoldFleet     Hold = "fleet_full"
-	HoldStore     Hold = "store_full"     // the store has too little memory left for more runs' output
-	HoldBroken    Hold = "handler_broken" // Problem says how
-	HoldNotListed Hold = "not_listed"     // the worker settings do not give this machine the type
-)
-
 // WorkerJob is a job that a daemon is running.
 type WorkerJob struct {
 	ID        string    `json:"id"`
@@ -154,14 +138,26 @@ func (s *Store) Fleet(ctx context.Context) (Fleet, error) {
 		if err := json.Unmarshal([]byte(record), w); err != nil {
 			return Fleet{}, fmt.Errorf("worker record: %w", err)
 		}
-		// The order counts from when it is given, not from the daemon's next heartbeat.
-		w.Paused = slices.ContainsFunc(fleet.Paused, func(name string) bool { return Fold(name) == Fold(w.Name) })
+		w.setPaused(slices.ContainsFunc(fleet.Paused, func(name string) bool { return Fold(name) == Fold(w.Name) }))
 	}
 	slices.Sort(fleet.Paused)
 	slices.SortFunc(fleet.Workers, func(a, b Worker) int {
 		return cmp.Or(cmp.Compare(Fold(a.Name), Fold(b.Name)), a.StartedAt.Compare(b.StartedAt))
 	})
 	return fleet, nil
+}
+
+// setPaused makes a pause or a resume show at once, not from the daemon's next heartbeat.
+func (w *Worker) setPaused(paused bool) {
+	for i := range w.Types {
+		switch t := &w.Types[i]; {
+		case paused && t.Hold != HoldNotListed:
+			t.Hold = HoldPaused
+		case w.Paused && t.Hold == HoldPaused:
+			t.Hold = ""
+		}
+	}
+	w.Paused = paused
 }
 
 // SetPaused pauses or resumes a machine. A paused machine lets its jobs finish

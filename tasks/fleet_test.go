@@ -74,6 +74,32 @@ func TestHeartbeatBringsPauseAndSettings(t *testing.T) {
 	})
 }
 
+func TestAPauseAndAResumeShowBeforeTheDaemonHearsOfThem(t *testing.T) {
+	conform(t, func(f *fixture) {
+		w := tasks.Worker{ID: "d1", Name: "Worker1", Types: []tasks.WorkerType{
+			{Name: "A"}, {Name: "B", Hold: tasks.HoldBroken}, {Name: "C", Hold: tasks.HoldNotListed},
+		}}
+		states := func(paused bool) []string {
+			f.heartbeat(w, time.Hour, "")
+			f.NoError(f.store.SetPaused(f.ctx, "worker1", paused))
+			shown := f.fleet().Workers[0]
+			names := []string{shown.State().Name}
+			for _, t := range shown.Types {
+				names = append(names, shown.TypeState(t).Name)
+			}
+			return names
+		}
+		f.Equal([]string{"idle", "ready", "handler_broken", "not_listed"}, states(false))
+		f.Equal([]string{"paused", "paused", "paused", "not_listed"}, states(true))
+		w.Paused, w.Types = true, []tasks.WorkerType{{Name: "A", Hold: tasks.HoldPaused}}
+		f.Equal([]string{"idle", "ready"}, states(false))
+		w.Paused = false
+		f.Equal([]string{"paused", "paused"}, states(false), "as a paused Windows service reports")
+		w.Stopping = true
+		f.Equal([]string{"stopping", "stopping"}, states(true))
+	})
+}
+
 func TestEveryWaitingJobGivesItsReason(t *testing.T) {
 	conform(t, func(f *fixture) {
 		why := func(id string, holds ...tasks.Hold) *tasks.Waiting {
@@ -99,6 +125,12 @@ func TestEveryWaitingJobGivesItsReason(t *testing.T) {
 		f.Equal(&tasks.Waiting{Reason: tasks.WaitInLine, Place: 2, Message: "Place 2 in the queue."}, why(second, tasks.HoldPaused, ""))
 		f.EqualValues(tasks.HoldCPU, why(second, tasks.HoldPaused, tasks.HoldCPU).Reason)
 		f.EqualValues(tasks.HoldSlots, why(second, tasks.HoldSlots).Reason)
+		for _, hold := range append(tasks.Holds(), "of_a_newer_daemon") {
+			f.EqualValues(hold, why(second, hold).Reason)
+			f.Regexp(`^\S.*\. Place 2`, why(second, hold).Message)
+			f.NotEmpty(why(second, hold).Label)
+			f.Equal(tasks.WaitInLine, why(second, hold, "").Reason)
+		}
 		typo := why(f.add("Wating"), "")
 		f.Equal(tasks.WaitNoWorker, typo.Reason)
 		f.Contains(typo.Message, `"Waiting"`)

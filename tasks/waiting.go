@@ -17,6 +17,9 @@ type Waiting struct {
 	// Reason is one of the Wait constants, or the Hold of the workers for its type.
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+	// Label and Tone are those of the Hold's State, if the reason is one.
+	Label string `json:"label,omitempty"`
+	Tone  string `json:"tone,omitempty"`
 	// Place is the job's place in its queue, from 1. It is zero while the job is delayed.
 	Place int `json:"place,omitempty"`
 	// Until is when a delayed job joins its queue.
@@ -67,57 +70,34 @@ func (f Fleet) explain(reply any) *Waiting {
 	case "active":
 		return &Waiting{Reason: WaitEarlierRun, Message: "It was reset, and its earlier run has not ended yet."}
 	}
-	reason, message := WaitQueuePaused, "Its queue is paused."
+	waiting := Waiting{Reason: WaitQueuePaused, Message: "Its queue is paused."}
 	if !paused {
-		reason, message = f.obstacle(queue)
+		waiting = f.obstacle(queue)
 	}
-	return &Waiting{Reason: reason, Place: int(place), Message: strings.TrimSpace(fmt.Sprintf("%s Place %d in the queue.", message, place))}
+	waiting.Place, waiting.Message = int(place), strings.TrimSpace(fmt.Sprintf("%s Place %d in the queue.", waiting.Message, place))
+	return &waiting
 }
 
-// holdsByHope lists the holds, first those that pass by themselves.
-var holdsByHope = []Hold{"", HoldSlots, HoldCores, HoldFleet, HoldMachine, HoldCPU, HoldPaused, HoldBroken, HoldNotListed}
-
 // obstacle describes the worker that is closest to taking a job from a queue.
-func (f Fleet) obstacle(queue string) (reason, message string) {
-	var best *WorkerType
-	var name string
+func (f Fleet) obstacle(queue string) Waiting {
+	var best *State
 	for _, w := range f.Workers {
 		for _, t := range w.Types {
 			if Queue(t.Name) != queue || w.Stopping {
 				continue
 			}
-			if w.Paused && t.Hold != HoldNotListed {
-				t.Hold = HoldPaused
-			}
-			if best == nil || slices.Index(holdsByHope, t.Hold) < slices.Index(holdsByHope, best.Hold) {
-				best, name = &t, w.Name
+			if state := w.TypeState(t); best == nil || state.Rank < best.Rank {
+				best = &state
 			}
 		}
 	}
-	if best == nil {
-		return WaitNoWorker, "No live worker serves its type." + f.suggestType(queue)
+	switch {
+	case best == nil:
+		return Waiting{Reason: WaitNoWorker, Message: "No live worker serves its type." + f.suggestType(queue)}
+	case best.Name == ready.Name:
+		return Waiting{Reason: WaitInLine}
 	}
-	switch best.Hold {
-	case HoldSlots:
-		message = "Every slot for its type is in use (MaxNumberOfJobs)."
-	case HoldCores:
-		message = "The cores of " + name + " are in use, or kept for a job that goes first (cores)."
-	case HoldFleet:
-		message = "The fleet runs as many jobs of its type as it may (FleetMaxJobs)."
-	case HoldMachine:
-		message = name + " runs as many jobs as it may (workerd.max_jobs)."
-	case HoldCPU:
-		message = "CPU use on " + name + " leaves no room under CpuThreshold."
-	case HoldPaused:
-		message = name + " is paused."
-	case HoldBroken:
-		message = name + " cannot start the handler: " + best.Problem + "."
-	case HoldNotListed:
-		message = name + " has a handler for its type, but the worker settings do not list the type for that machine."
-	default:
-		return WaitInLine, ""
-	}
-	return string(best.Hold), message
+	return Waiting{Reason: best.Name, Message: best.Message, Label: best.Label, Tone: best.Tone}
 }
 
 func (f Fleet) suggestType(queue string) string {

@@ -17,9 +17,6 @@ const discarded tasks.Outcome = "discarded"
 var (
 	countedOutcomes     = []tasks.Outcome{tasks.RunCompleted, tasks.RunFailed, tasks.RunAborted, tasks.RunPassedOn, tasks.RunReturned, discarded}
 	countedTerminations = []job.Termination{job.Crashed, job.Hung, job.TimedOut, job.OutOfMemory}
-	shownHolds          = []tasks.Hold{
-		tasks.HoldPaused, tasks.HoldSlots, tasks.HoldCPU, tasks.HoldMachine, tasks.HoldFleet, tasks.HoldBroken, tasks.HoldNotListed,
-	}
 )
 
 // secondsBuckets span a job that starts at once and one that takes a working day.
@@ -118,7 +115,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		gauge(m.running, float64(state.Running), queue)
 		gauge(m.slots, float64(state.Slots), queue)
 		held := map[tasks.Hold]float64{state.Hold: 1}
-		for _, hold := range shownHolds {
+		for _, hold := range tasks.Holds() {
 			gauge(m.hold, held[hold], queue, string(hold))
 		}
 		if percent, gated := l.cpuThreshold(); gated {
