@@ -8,6 +8,6 @@ return once(function()
   if not job then return missing end
   delete(job)
   if job.split then fleet().tend_split(job.split) end
-  if job.parent then fleet().part_changed(job.id, job.parent) end
+  if job.parent then fleet().part_deleted(job) end
   return { 'ok' }
 end)

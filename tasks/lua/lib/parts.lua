@@ -5,7 +5,7 @@
 -- They then become jobs a window at a time. A part that completes is removed.
 --
 -- A fleet job that is reset runs every part anew, so the reset removes the old ones.
--- These fields of its hash serve that:
+-- If another Asynq tool ran it again, its next split does. These fields of its hash serve that:
 --
 --   failed_parts                   the ids of the first parts that failed
 --   more_failed, more_failed:N     how many more did, and the id of each
@@ -59,8 +59,8 @@ local function fleet()
       redis.call('HSET', parent.key, 'more_failed', int(more - WINDOW))
       return false
     end
-    redis.call('HDEL', parent.key, 'more_failed')
     for id in string.gmatch(on_demand(parent, 'failed_parts') or '', '%S+') do remove_part(parent, id) end
+    redis.call('HDEL', parent.key, 'failed_parts', 'more_failed')
     return true
   end
 
@@ -69,7 +69,7 @@ local function fleet()
     local left = redis.call('LLEN', held)
     local waiting = redis.call('ZCARD', open) - (redis.call('HGET', SEATS, parent.queue .. '/') or 0)
     if left == 0 or waiting > WINDOW / 2 then return end
-    if left == counts.total and old_parts_running(parent) then return end
+    if left == counts.total and (not remove_failed_parts(parent) or old_parts_running(parent)) then return end
     local template = edited(message(parent), {
       [MSG.payload] = false, [MSG.id] = false, [MSG.unique_key] = false,
       [MSG.retried] = false, [MSG.error] = false, [MSG.failed_at] = false,
@@ -163,6 +163,12 @@ local function fleet()
     advance(parent, counts, 0)
   end
 
+  local function part_deleted(part)
+    local parent = part.run and find_indexed(part.parent)
+    if parent then append(parent, 'stopping_runs', part.run) end
+    part_changed(part.id, part.parent)
+  end
+
   -- Brings a split in line with its parent and its open parts, whatever has happened to them.
   local function tend_split(token)
     local parent_id = redis.call('HGET', SPLITS, token)
@@ -185,5 +191,8 @@ local function fleet()
     advance(parent, counts, percentages)
   end
 
-  return { await_parts = await_parts, part_changed = part_changed, tend_split = tend_split, remove_failed_parts = remove_failed_parts }
+  return {
+    await_parts = await_parts, part_changed = part_changed, part_deleted = part_deleted,
+    tend_split = tend_split, remove_failed_parts = remove_failed_parts,
+  }
 end

@@ -56,7 +56,7 @@ local function start_over(job)
   amend(job, {
     status = false, attempts = false, percent = false, worker = false, machine = false, note = false,
     started = false, completed = false, failed = false, error_id = false, error = false,
-    abort = false, abort_reason = false, split = false, parts = false, failed_parts = false,
+    abort = false, abort_reason = false, split = false, parts = false,
     msg = edited(message(job), {
       [MSG.retried] = false, [MSG.error] = false, [MSG.failed_at] = false, [MSG.completed_at] = false,
     }),
