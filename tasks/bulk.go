@@ -34,18 +34,27 @@ func Deleting() Action {
 	}
 }
 
-// Apply makes a change to one page of the jobs that match a filter, and returns
-// the ids that it changed, also with an error, and the cursor of the next page. A
-// job whose status has left the filter meanwhile is not touched.
-func (s *Store) Apply(ctx context.Context, action Action, filter Filter, cursor string) (changed []string, next string, err error) {
-	ids, next, err := s.searchIDs(ctx, filter, cursor, MaxPageSize)
+// Apply makes a change to one page of about size jobs that match a filter, and
+// returns the ids that it changed, also with an error, and the cursor of the next
+// page. A job whose status has left the filter meanwhile is not touched.
+func (s *Store) Apply(ctx context.Context, action Action, filter Filter, cursor string, size int) (changed []string, next string, err error) {
+	var ids []string
+	var page Page
+	if filter.AsOf.IsZero() {
+		ids, page, err = s.searchIDs(ctx, filter, cursor, size)
+	} else {
+		page, err = s.Search(ctx, filter, cursor, size)
+	}
 	if err != nil {
 		return nil, "", err
+	}
+	for _, job := range page.Jobs {
+		ids = append(ids, job.ID)
 	}
 	statuses, _ := filter.statusList()
 	guarded := &Store{connection: s.connection, guard: statuses}
 	changed, err = guarded.ApplyTo(ctx, action, ids)
-	return changed, next, err
+	return changed, page.Next, err
 }
 
 // ApplyTo makes a change to each of the jobs, and returns the ids that it changed,

@@ -107,7 +107,7 @@ func (w Worker) asynqServer() protoMessage {
 			slots += t.Slots
 		}
 	}
-	if w.Paused || w.Stopping {
+	if state := w.State(); state != idle && state != working {
 		status = "stopped"
 	}
 	return m.number(4, int64(slots)).text(7, status).time(8, w.StartedAt).number(9, int64(len(w.Jobs)))

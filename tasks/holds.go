@@ -41,7 +41,7 @@ var holdStates = []struct {
 	{HoldCores, "Cores in use", "busy", "The cores of {machine} are in use, or kept for a job that goes first (cores)."},
 	{HoldFleet, "Fleet limit", "busy", "The fleet runs as many jobs of its type as it may (FleetMaxJobs)."},
 	{HoldMachine, "Machine full", "busy", "{machine} runs as many jobs as it may (workerd.max_jobs)."},
-	{HoldCPU, "CPU gate", "busy", "CPU use on {machine} leaves no room under CpuThreshold."},
+	{HoldCPU, "CPU gate", "busy", "Another job would take CPU use on {machine} past CpuThreshold."},
 	{HoldStore, "Store full", "warn", "The store has too little memory for the output of more runs. Delete finished jobs, or give it more."},
 	{HoldPaused, "Paused", "warn", "{machine} is paused."},
 	{HoldBroken, "Handler broken", "bad", "{machine} cannot start the handler: {problem}."},

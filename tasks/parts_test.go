@@ -238,10 +238,10 @@ func TestABulkResetOfSeveralPagesRunsOnlyTheFleetJob(t *testing.T) {
 		const count = tasks.MaxPageSize + 1
 		id := f.split(count)
 		f.failEveryPart(count)
-		_, next, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, "")
+		_, next, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, "", tasks.MaxPageSize)
 		f.NoError(err)
 		f.Equal(tasks.Failed, f.get(id).Status, "it is on the next page")
-		changed, _, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, next)
+		changed, _, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, next, tasks.MaxPageSize)
 		f.NoError(err)
 		f.Contains(changed, id)
 		page, err := f.store.Search(f.ctx, tasks.Filter{}, "", 10)
@@ -252,19 +252,38 @@ func TestABulkResetOfSeveralPagesRunsOnlyTheFleetJob(t *testing.T) {
 }
 
 func TestNewPartsWaitUntilTheOldOnesHaveStopped(t *testing.T) {
-	for name, failFirst := range map[string]bool{"an open part": false, "a failed part that was reset": true} {
+	// Each starts the only part, and makes its fleet job New.
+	for name, restart := range map[string]func(f *fixture, id string) *tasks.Run{
+		"an open part": func(f *fixture, id string) *tasks.Run {
+			defer f.reset(id, tasks.Changes{})
+			return f.claim("Upload")
+		},
+		"a failed part that was reset": func(f *fixture, id string) *tasks.Run {
+			f.reset(f.failEveryPart(1)[0], tasks.Changes{})
+			defer f.reset(id, tasks.Changes{})
+			return f.claim("Upload")
+		},
+		"a part that was deleted": func(f *fixture, id string) *tasks.Run {
+			old := f.claim("Upload")
+			f.NoError(f.store.Delete(f.ctx, old.Job.ID))
+			f.reset(id, tasks.Changes{})
+			return old
+		},
+		"both were run again by another Asynq tool": func(f *fixture, id string) *tasks.Run {
+			f.NoError(f.inspector.RunTask("upload", f.failEveryPart(1)[0]))
+			old := f.claim("Upload")
+			f.NoError(f.inspector.RunTask("upload", id))
+			return old
+		},
+	} {
 		t.Run(name, func(t *testing.T) {
 			conform(t, func(f *fixture) {
 				id := f.split(1)
-				if failFirst {
-					f.reset(f.failEveryPart(1)[0], tasks.Changes{})
-				}
-				old := f.claim("Upload")
-				f.reset(id, tasks.Changes{})
-				f.Equal(tasks.StopForDelete, f.renew(old, tasks.Progress{}))
+				old := restart(f, id)
 				again := f.claim("Upload")
 				f.addParts(again, 1)
 				f.True(f.finish(again, tasks.Result{Outcome: tasks.RunCompleted, Parts: 1}))
+				f.Equal(tasks.StopForDelete, f.renew(old, tasks.Progress{}))
 				f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
 				f.Equal(tasks.Started, f.get(id).Status)
 

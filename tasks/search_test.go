@@ -1,6 +1,7 @@
 package tasks_test
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -119,12 +120,43 @@ func TestSearchRefusesNonsense(t *testing.T) {
 	})
 }
 
+func TestApplySparesJobsThatCameToMatchAfterTheSearch(t *testing.T) {
+	conform(t, func(f *fixture) {
+		failedBefore, failsLater, startedBefore, startsLater := f.add("A"), f.add("B"), f.add("C"), f.add("D")
+		f.finish(f.claim("A"), failedNow)
+		failing, running := f.claim("B"), f.claim("C")
+		asOf := func() time.Time {
+			page, err := f.store.Search(f.ctx, tasks.Filter{}, "", 1)
+			f.NoError(err)
+			return page.AsOf
+		}
+		seen := asOf()
+		f.until("the clock has moved on", func() bool { return asOf().After(seen) })
+		f.finish(failing, failedNow)
+		f.renew(running, tasks.Progress{Percent: new(50)})
+		worker := f.claim("D").Job.Worker
+		f.add("E")
+
+		touched := func(filter tasks.Filter) []string {
+			filter.AsOf = seen
+			ids, _, err := f.store.Apply(f.ctx, func(context.Context, *tasks.Store, string) (bool, error) { return true, nil }, filter, "", 10)
+			f.NoError(err)
+			return ids
+		}
+		f.Equal([]string{startsLater, startedBefore, failsLater, failedBefore}, touched(tasks.Filter{}))
+		f.Equal([]string{failedBefore}, touched(tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}))
+		f.Equal([]string{startedBefore}, touched(tasks.Filter{Statuses: []tasks.Status{tasks.Started}}))
+		f.Equal([]string{startsLater, startedBefore}, touched(tasks.Filter{Statuses: []tasks.Status{tasks.New, tasks.Started}}))
+		f.Equal([]string{startedBefore, failsLater, failedBefore}, touched(tasks.Filter{Worker: worker}))
+	})
+}
+
 func TestApplyLeavesJobsThatNoLongerMatch(t *testing.T) {
 	conform(t, func(f *fixture) {
 		ids := f.addMany(3, tasks.NewJob{Type: new("Ocr")})
 		// The index still lists this one as New.
 		f.NoError(f.inspector.ArchiveTask("ocr", ids[1]))
-		changed, next, err := f.store.Apply(f.ctx, tasks.Deleting(), tasks.Filter{Statuses: []tasks.Status{tasks.New}}, "")
+		changed, next, err := f.store.Apply(f.ctx, tasks.Deleting(), tasks.Filter{Statuses: []tasks.Status{tasks.New}}, "", 10)
 		f.NoError(err)
 		f.Empty(next)
 		f.Equal([]string{ids[2], ids[0]}, changed)

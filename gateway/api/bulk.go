@@ -51,7 +51,7 @@ func (a *API) changeMany(r *http.Request, change audit.Bulk) (any, error) {
 	}
 	total := Changed{Next: query.Get("cursor")}
 	for began := time.Now(); ; {
-		changed, next, err := a.control.Apply(r.Context(), change, filter, total.Next)
+		changed, next, err := a.control.Apply(r.Context(), change, filter, total.Next, tasks.MaxPageSize)
 		total.Changed, total.Next = total.Changed+changed, next
 		if err != nil && total.Changed > 0 {
 			err = fmt.Errorf("after changing %d jobs: %w", total.Changed, err)

@@ -531,8 +531,10 @@ components:
               type: string
               enum:
                 [in_line, no_worker, delayed, backing_off, grouped, earlier_run, queue_paused,
-                 paused, slots_full, cores_full, cpu_gate, machine_full, fleet_full, handler_broken, not_listed]
+                 paused, slots_full, cores_full, cpu_gate, machine_full, fleet_full, store_full, handler_broken, not_listed]
             message: {type: string}
+            label: {type: string, description: "If the reason is a hold, the label of its State"}
+            tone: {type: string, description: "If the reason is a hold, the tone of its State"}
             place: {type: integer, description: The place in the queue from 1}
             until: {type: string, format: date-time}
 
@@ -629,7 +631,7 @@ components:
               name: {type: string}
               running: {type: integer}
               slots: {type: integer}
-              hold: {type: string, enum: [paused, slots_full, cores_full, cpu_gate, machine_full, fleet_full, handler_broken, not_listed]}
+              hold: {type: string, enum: [paused, slots_full, cores_full, cpu_gate, machine_full, fleet_full, store_full, handler_broken, not_listed]}
               problem: {type: string}
               cores: {type: string, description: "What a job takes of the machine: a number, `all` or `fleet`"}
               title: {type: string, description: The handler's name}

@@ -79,7 +79,7 @@ func Resetting(changes tasks.Changes) Bulk { return Bulk{tasks.Resetting(changes
 func Deleting() Bulk { return Bulk{tasks.Deleting(), "job deleted", false} }
 
 // Apply is tasks.Store.Apply.
-func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cursor string) (changed int, next string, err error) {
+func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cursor string, size int) (changed int, next string, err error) {
 	if bulk.sparesEnded {
 		if len(filter.Statuses) == 0 {
 			filter.Statuses = tasks.Statuses
@@ -88,7 +88,7 @@ func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cur
 			return 0, "", nil
 		}
 	}
-	ids, next, err := c.store.Apply(ctx, bulk.action, filter, cursor)
+	ids, next, err := c.store.Apply(ctx, bulk.action, filter, cursor, size)
 	for _, id := range ids {
 		c.record(ctx, bulk.done, "job", id)
 	}

@@ -117,7 +117,7 @@ func (s *site) middle(statuses ...tasks.Status) tasks.Filter {
 func (s *site) changeMany() {
 	older := s.middle()
 	for _, action := range []tasks.Action{tasks.Aborting(nil), tasks.Resetting(tasks.Changes{}), tasks.Deleting()} {
-		changed, _, err := s.store.Apply(s.b.Context(), action, older, "")
+		changed, _, err := s.store.Apply(s.b.Context(), action, older, "", tasks.MaxPageSize)
 		require.NoError(s.b, err)
 		require.NotEmpty(s.b, changed)
 	}

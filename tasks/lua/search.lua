@@ -2,7 +2,7 @@
 
 -- Finds a page of job ids, newest first. It walks the shortest index that the
 -- filter allows and checks the rest on the index entries, so its cost does not
--- grow with the history. Returns the next cursor ('' at the end) and the ids.
+-- grow with the history. Returns the next cursor ('' at the end), the ids and the time.
 -- ARGV: newest and oldest added time as range bounds, page size, then, each ''
 --       for any: queue, statuses with commas between, token digest, machine digest
 
@@ -90,11 +90,11 @@ local ids, checked, last = {}, 0, nil
 while readers[1] do
   local reader = table.remove(readers)
   -- Equal times stay on one page, so a time alone resumes it.
-  if (#ids >= size or checked >= MOST_CHECKED) and reader.added < last then return { int(last), ids } end
+  if (#ids >= size or checked >= MOST_CHECKED) and reader.added < last then return { int(last), ids, int(now_ms()) } end
   local id = reader.entries[reader.at]
   local entry = redis.call('HGET', IDS, id)
   if entry and matches(entry) then ids[#ids + 1] = id end
   checked, last = checked + 1, reader.added
   advance(reader)
 end
-return { '', ids }
+return { '', ids, int(now_ms()) }
