@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -54,6 +55,71 @@ func TestAFullRedisRefusesNewJobsAndFinishesTheRunningOnes(t *testing.T) {
 	jobs.awaitStatus(id, tasks.Completed)
 	o.ok("jobs", "delete", id)
 	assert.Empty(t, o.ok("jobs", "list"))
+}
+
+// noisyWorker's jobs print 200 KB that hardly compress.
+func noisyWorker(name, gatewayURL string) string {
+	return fmt.Sprintf("workerd: {name: %s, gateway_url: '%s', handlers: [{type: Count, command: [sh, -c, 'head -c 150000 /dev/urandom | base64']}]}", name, gatewayURL)
+}
+
+func TestWorkersHoldBackBeforeOutputFillsRedis(t *testing.T) {
+	t.Parallel()
+	const limit, batch = 12 << 20, 100
+	redis := testbed.StartRedis(t, "--maxmemory", strconv.Itoa(limit))
+	config := "redis: {url: '" + redis.URL + "'}\n"
+	gateway := operator{Node: testbed.StartNode(t, "gateway", config+workerServiceConfig), t: t}
+	store, err := tasks.Open(t.Context(), redis.URL, tasks.DefaultLimits)
+	require.NoError(t, err)
+	defer store.Close()
+	ids, err := store.Add(t.Context(), slices.Repeat([]tasks.NewJob{{Type: new("Count")}}, batch)...)
+	require.NoError(t, err)
+	testbed.StartNode(t, "workerd", config+noisyWorker("Redis", ""))
+	testbed.StartNode(t, "workerd", noisyWorker("Soap", "http://worker:s3cret@"+gateway.Addr))
+	eventually(t, "both workers say that the store is full", func() bool {
+		held := 0
+		for _, worker := range fromJSON[tasks.Fleet](t, gateway.ok("workers", "list", "--json")).Workers {
+			if len(worker.Jobs) == 0 && len(worker.Types) > 0 && worker.Types[0].Hold == tasks.HoldStore {
+				held++
+			}
+		}
+		return held == 2
+	})
+	used, err := strconv.Atoi(regexp.MustCompile(`used_memory:(\d+)`).FindStringSubmatch(redis.Do("INFO", "memory").(string))[1])
+	require.NoError(t, err)
+	assert.Less(t, used, limit*11/10)
+
+	jobs := newClient(t, gateway.URL)
+	assert.Equal(t, tasks.New, jobs.get(ids[batch-1]).Status)
+	for _, id := range ids {
+		assert.Equal(t, 1, jobs.awaitStatus(id, tasks.Completed).Attempts)
+		output, err := store.Messages(t.Context(), id, 0)
+		require.NoError(t, err)
+		assert.GreaterOrEqual(t, len(output), 200000)
+		require.NoError(t, store.Delete(t.Context(), id))
+	}
+}
+
+func TestNoInterfaceTakesAMissingPermissionForAnOutage(t *testing.T) {
+	t.Parallel()
+	redis := testbed.StartRedis(t, "--user", "guest", "on", ">p", "~*", "&*", "+@all")
+	server := startHolder(t, "serve", "redis: {url: 'redis://guest:p@"+redis.Addr+"'}\nworkerd: {"+holdHandler+"}")
+	o, jobs := operator{Node: server.Node, t: t}, newClient(t, server.URL)
+	id := jobs.add("Hold", "running")
+	server.awaitJob("running")
+	o.ok("jobs", "show", id)
+
+	redis.Do("ACL", "SETUSER", "guest", "-@scripting")
+	_, err := jobs.tryAdd("Hold")
+	fault, ok := errors.AsType[*wsdl.Fault](err)
+	require.True(t, ok, "%v", err)
+	assert.Contains(t, fault.Reason, "the store refused the call")
+	// The command shows what the JSON API answers.
+	o.fails(1, "NOPERM", "jobs", "show", id)
+	server.release("running")
+	eventually(t, "the daemon gives the outcome up", func() bool {
+		return regexp.MustCompile("level=ERROR.*outcome.*NOPERM").MatchString(server.Log())
+	})
+	assert.NotContains(t, server.Log(), "cannot store the run's outcome yet")
 }
 
 func TestNothingStartsOnARedisThatEvicts(t *testing.T) {

@@ -46,6 +46,7 @@ func startEmbedded(t *testing.T) string {
 }
 
 // startGuarded starts a Redis that wants TLS, a client certificate and the ACL user of the docs.
+// It uses database 1, since Redis 6.2 wants a permission for SELECT.
 func startGuarded(t testing.TB) server {
 	page, err := os.ReadFile("../docs/redis.md")
 	require.NoError(t, err)
@@ -55,19 +56,19 @@ func startGuarded(t testing.TB) server {
 	authority := testbed.NewAuthority(t)
 	addr, args := authority.RedisArgs("127.0.0.1")
 	plain := testbed.StartRedis(t, append(args, strings.Fields("--"+string(user))...)...)
-	url := "rediss://jobgate:PASSWORD@" + addr
+	url := "rediss://jobgate:PASSWORD@" + addr + "/1"
 	options, err := settings.Redis{URL: url, TLS: settings.RedisTLS{CAFile: authority.File, CertFile: authority.Issue("jobgate")}}.Options()
 	require.NoError(t, err)
-	return server{url: url, options: options, admin: adminOf(t, plain)}
+	return server{url: url, options: options, admin: adminOf(t, plain, 1)}
 }
 
 func startReplicated(t testing.TB) server {
 	group := testbed.StartSentinel(t)
-	return server{url: group.URL, options: []tasks.Option{tasks.WithReplicas(1)}, admin: adminOf(t, group.Primary())}
+	return server{url: group.URL, options: []tasks.Option{tasks.WithReplicas(1)}, admin: adminOf(t, group.Primary(), 0)}
 }
 
-func adminOf(t testing.TB, server *testbed.Redis) *redis.Client {
-	client := redis.NewClient(&redis.Options{Addr: server.Addr, Protocol: 2, ReadTimeout: testbed.Patience})
+func adminOf(t testing.TB, server *testbed.Redis, database int) *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: server.Addr, DB: database, Protocol: 2, ReadTimeout: testbed.Patience})
 	t.Cleanup(func() { client.Close() })
 	return client
 }

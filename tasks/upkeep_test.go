@@ -76,8 +76,8 @@ func TestOnlyAStoreThatComesBackEmptyIsLoggedAsALoss(t *testing.T) {
 	f.Equal("1", server.Do("HGET", "jobgate:state", "format"))
 }
 
-func TestLostRunIsRecoveredAfterTheClockWasAhead(t *testing.T) {
-	t.Parallel()
+// clockedFixture's tickAt sets the store's clock so far past the start, and ticks.
+func clockedFixture(t *testing.T) (f *fixture, tickAt func(time.Duration)) {
 	redis := miniredis.RunT(t)
 	redis.Server().SetPreHook(func(peer *protocol.Peer, command string, _ ...string) (answered bool) {
 		if answered = command == "INFO"; answered { // of which miniredis knows few sections
@@ -86,11 +86,34 @@ func TestLostRunIsRecoveredAfterTheClockWasAhead(t *testing.T) {
 		return answered
 	})
 	f, now := newFixture(t, "redis://"+redis.Addr()), time.Now()
-	id := f.add("Ocr")
-	f.claimBriefly("Ocr")
-	for _, ahead := range []time.Duration{0, 2 * time.Hour, time.Minute, 2 * time.Minute} {
+	return f, func(ahead time.Duration) {
 		redis.SetTime(now.Add(ahead))
 		f.NoError(tasks.TickOnce(f.ctx, f.store))
 	}
+}
+
+func TestLostRunIsRecoveredAfterTheClockWasAhead(t *testing.T) {
+	t.Parallel()
+	f, tickAt := clockedFixture(t)
+	id := f.add("Ocr")
+	f.claimBriefly("Ocr")
+	for _, ahead := range []time.Duration{0, 2 * time.Hour, time.Minute, 2 * time.Minute} {
+		tickAt(ahead)
+	}
 	f.Equal(tasks.New, f.get(id).Status)
+}
+
+func TestRetriesAndAddedTimesAreRightAfterTheClockWasAhead(t *testing.T) {
+	t.Parallel()
+	f, tickAt := clockedFixture(t)
+	tickAt(0)
+	tickAt(2 * time.Hour)
+	early := f.add("Ocr")
+	f.True(f.finish(f.claim("Ocr"), tasks.Result{Outcome: tasks.RunFailed, RetryDelay: 5 * time.Minute}))
+	tickAt(time.Minute)
+	f.True(f.get(f.add("Video")).AddedAt.Before(f.get(early).AddedAt.Add(-time.Hour)))
+	tickAt(5 * time.Minute)
+	f.Equal(tasks.QueueEmpty, f.miss(claimOf("Ocr")))
+	tickAt(7 * time.Minute)
+	f.Equal(early, f.claim("Ocr").Job.ID)
 }

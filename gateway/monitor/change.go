@@ -99,7 +99,7 @@ func (c *change) cancelForeign(ctx context.Context, id string) error {
 	job, err := c.store.Get(ctx, id)
 	if err == nil && job.ID == id && !job.Status.Final() {
 		return errSharedID
-	} else if errors.Is(err, tasks.ErrUnavailable) {
+	} else if errors.Is(err, tasks.ErrUnavailable) || errors.Is(err, tasks.ErrRefused) {
 		return err
 	}
 	return c.inspector.CancelProcessing(id)

@@ -24,7 +24,7 @@ func scriptNames(t *testing.T) []string {
 
 // A function that the linker has dropped would fail only on the path that calls it.
 func TestScriptsUseOnlyWhatTheyDefine(t *testing.T) {
-	given := strings.Fields("ARGV redis string table math type tonumber tostring pairs ipairs unpack next select")
+	given := strings.Fields("ARGV redis string table math type tonumber tostring pairs ipairs unpack next select pcall error")
 	for _, name := range scriptNames(t) {
 		assert.Subset(t, given, globalsOf(t, Script(name)), name)
 	}

@@ -10,7 +10,7 @@
 local MOST, TICKS_PER_AUDIT = 100, 15
 
 local interval = tonumber(ARGV[1])
-local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited', 'created', 'unlisted_from')
+local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited', 'created', 'unlisted_from', 'added')
 if (clocks[5] or '0') ~= ARGV[2] then return { 'replaced' } end
 local next_at, late_at = tonumber(clocks[1] or 0), tonumber(clocks[2] or 0)
 local back_at, audited = tonumber(clocks[3] or 0), tonumber(clocks[4] or 0)
@@ -18,6 +18,8 @@ local back_at, audited = tonumber(clocks[3] or 0), tonumber(clocks[4] or 0)
 if now_ms() < next_at and next_at <= now_ms() + interval then return { 0, 0 } end
 local was_clock_ahead = back_at > now_ms()
 if now_ms() > late_at or was_clock_ahead then back_at = now_ms() end
+-- Added times only rise, so new jobs would show the wrong clock's time until the right one had caught up.
+if tonumber(clocks[7] or 0) > now_us() + 60e6 then redis.call('HDEL', STATE, 'added') end
 local audit = math.abs(now_ms() - audited) >= TICKS_PER_AUDIT * interval
 
 local due_at, needs_sweep, ours, others, budget = math.huge, 0, {}, {}, 2 * MOST
@@ -114,6 +116,7 @@ end
 local function maintain_queue(queue)
   local busy = in_use and has_unfinished(queue)
   if busy then
+    if was_clock_ahead then shorten_retry_delays(queue) end
     forward(queue, 'scheduled')
     forward(queue, 'retry')
     reap_abandoned(queue, back_at, MOST)

@@ -30,6 +30,20 @@ local function shorten_leases()
   for i = 1, #runs, 2 do redis.call('ZADD', LEASES, 'XX', 'LT', int(now_ms() + read_run(runs[i], runs[i + 1]).lease), runs[i]) end
 end
 
+-- Likewise, a job that failed while the clock was ahead would wait that much longer for its retry.
+local function shorten_retry_delays(queue)
+  local retries = queue_key(queue, 'retry')
+  local latest = redis.call('ZREVRANGE', retries, '0', '4999', 'WITHSCORES')
+  for i = 1, #latest, 2 do
+    local key = task_key(queue, latest[i])
+    local ahead = tonumber(redis.call('HGET', key, 'failed') or 0) - now_ms()
+    if ahead > 0 then
+      redis.call('ZADD', retries, string.format('%.3f', latest[i + 1] - ahead / 1000), latest[i])
+      redis.call('HSET', key, 'failed', int(now_ms()))
+    end
+  end
+end
+
 local function abandoned(job, back_at)
   if job.run then return not load_run(job.run) end
   local expiry = redis.call('ZSCORE', queue_key(job.queue, 'lease'), job.id)
