@@ -142,6 +142,9 @@ type jobHash struct {
 }
 
 func (h jobHash) snapshot() (*Snapshot, error) {
+	if schedule := textAt(h.place, 3); schedule != "" {
+		h.fields = append(h.fields, "schedule", schedule) // for restore.lua
+	}
 	job, err := decodeSnapshot(h.id, h.fields)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ var (
 	// passingScripts read, or write what a failover may lose: it is soon written again.
 	passingScripts = strings.Fields(`
 		get client_jobs search place history run_text parts queues throughput workers orders listed_ids run_of check_runs
-		schedule_list schedule_history dump_page dump_locate count_plain find_plain
+		schedule_list schedule_history dump_page dump_locate dump_controls count_plain find_plain
 		renew heartbeat tick sweep tend_parts adopt name_types open settings admin_token
 		schedule_vouch schedule_define schedule_rewind retention_turn folder_keep identity unlock_ids`)
 	// addingScripts bring new work, which a full Redis must refuse.

@@ -66,7 +66,14 @@ func (s *session) export(name string) (err error) {
 		if s.text("format") == "csv" || !s.has("format") && strings.EqualFold(filepath.Ext(name), ".csv") {
 			return jobstable.Write(w, jobs, zone)
 		}
-		return backup.Write(w, jobs)
+		if slices.ContainsFunc([]string{"type", "status", "day", "from", "to"}, s.has) {
+			return backup.Write(w, jobs)
+		}
+		controls, err := store.DumpControls(s.ctx)
+		if err != nil {
+			return err
+		}
+		return backup.WriteWithControls(w, &controls, jobs)
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -105,7 +105,35 @@ func tableBytes(jobs []*tasks.Snapshot, verdicts []error) (bytes int64) {
 	return bytes
 }
 
+// restoreControls names each pause, since the operator may have ended it since the export.
+func (run *jobImport) restoreControls(controls *tasks.Controls, remarks *screen.Screen) error {
+	if controls == nil || len(run.types) > 0 {
+		return nil
+	}
+	for _, queue := range controls.PausedQueues {
+		remarks.Say("The backup pauses the queue %q.", queue)
+	}
+	for _, machine := range controls.PausedMachines {
+		remarks.Say("The backup pauses the machine %q.", machine)
+	}
+	for _, schedule := range controls.Schedules {
+		if schedule.Paused {
+			remarks.Say("The backup pauses the schedule %q.", schedule.Name)
+		}
+	}
+	if run.is("dry-run") {
+		return nil
+	}
+	return run.store.RestoreControls(run.ctx, *controls)
+}
+
 func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) error {
+	for _, row := range batch {
+		if err := run.restoreControls(row.Controls, remarks); err != nil {
+			return fmt.Errorf("line %d: %w", row.Line, err)
+		}
+	}
+	batch = slices.DeleteFunc(batch, func(row backup.Row) bool { return row.Controls != nil })
 	run.rows += len(batch)
 	batch = slices.DeleteFunc(batch, func(row backup.Row) bool { return row.Fault == nil && !run.admits(row.Job) })
 	var jobs []*tasks.Snapshot

@@ -24,6 +24,8 @@ type header struct {
 	Format     string    `json:"format"`
 	Version    int       `json:"version"`
 	ExportedAt time.Time `json:"exported_at"`
+	// Controls is here, and not on a line of its own, so that an older jobgate passes over it.
+	Controls *tasks.Controls `json:"controls,omitempty"`
 }
 
 type trailer struct {

@@ -23,7 +23,7 @@ func FuzzJobsThatAreReadExportUnchanged(f *testing.F) {
 		var out bytes.Buffer
 		require.NoError(t, Write(&out, func(yield func(*tasks.Snapshot, error) bool) {
 			for row, err := range Read(bytes.NewReader(export)) {
-				if err == nil && row.Fault == nil && !yield(row.Job, nil) {
+				if err == nil && row.Job != nil && !yield(row.Job, nil) {
 					return
 				}
 			}

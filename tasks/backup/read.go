@@ -21,6 +21,8 @@ type Row struct {
 	Line  int // from 1
 	Job   *tasks.Snapshot
 	Fault error
+	// Controls takes the place of both in the first row of a whole store's export.
+	Controls *tasks.Controls
 }
 
 // Rows is a stream of rows that an error ends.
@@ -40,7 +42,7 @@ func Read(r io.Reader) Rows {
 				yield(Row{}, fmt.Errorf("line %d: %w", state.line, err))
 				return
 			}
-			if (row.Job != nil || row.Fault != nil) && !yield(row, nil) {
+			if row.Line > 0 && !yield(row, nil) {
 				return
 			}
 		}
@@ -58,7 +60,7 @@ type reading struct {
 	jobs     int
 }
 
-// read gives an empty row for a line that is not a job's.
+// read gives an empty row for a line that holds nothing to restore.
 func (r *reading) read(text []byte) (Row, error) {
 	if r.line++; len(bytes.TrimSpace(text)) == 0 {
 		return Row{}, nil
@@ -76,6 +78,11 @@ func (r *reading) read(text []byte) (Row, error) {
 		return Row{}, errCutShort
 	case line.Format == formatName:
 		r.inExport, r.jobs = true, 0
+		if fault != nil {
+			return Row{}, fault
+		} else if line.Controls != nil {
+			return Row{Line: r.line, Controls: line.Controls}, nil
+		}
 		return Row{}, nil
 	case !r.inExport:
 		return Row{}, errors.New(`this is no export of jobgate's, which starts with {"format":"jobgate"`)

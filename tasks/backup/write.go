@@ -14,12 +14,15 @@ import (
 // Jobs is a stream of jobs that an error ends.
 type Jobs = iter.Seq2[*tasks.Snapshot, error]
 
-// Write writes an export. After an error it has no trailer, so Read notices that it is not whole.
-func Write(w io.Writer, jobs Jobs) error {
+// Write writes an export of jobs alone. After an error it has no trailer, so Read notices that it is not whole.
+func Write(w io.Writer, jobs Jobs) error { return WriteWithControls(w, nil, jobs) }
+
+// WriteWithControls is Write for the backup of a whole store.
+func WriteWithControls(w io.Writer, controls *tasks.Controls, jobs Jobs) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(header{formatName, formatVersion, time.Now().UTC().Truncate(time.Second)}); err != nil {
+	if err := encoder.Encode(header{formatName, formatVersion, time.Now().UTC().Truncate(time.Second), controls}); err != nil {
 		return err
 	}
 	end := trailer{End: true}

@@ -2,8 +2,8 @@
 
 -- Prepares the reading of jobs' hashes, which is left to the caller so that no script
 -- copies them. Returns for each job nothing, to leave it out, or else its key, the ms at
--- which it is due and the ms at which its unique lock ends (0 for none). It stops early
--- when the jobs so far are large, or have many runs.
+-- which it is due, the ms at which its unique lock ends (0 for none), and the digest of
+-- its schedule if it has one. It stops early when the jobs so far are large, or have many runs.
 -- ARGV: leave out jobs that changed at this ms or later ('' for none), then ids
 
 local MOST_LENGTHS, MOST_BYTES = 2000, 4 * 1024 * 1024
@@ -62,5 +62,11 @@ for at = 2, #ARGV do
     located[at - 1], bytes = { job.key, due_at(job), unique_until(job) }, bytes + size_of(job)
   end
   if lengths > MOST_LENGTHS or bytes > MOST_BYTES then break end
+end
+for _, digest in ipairs(redis.call('ZRANGE', SCHEDULES, '0', '-1')) do
+  local scores = redis.call('ZMSCORE', schedule_jobs(digest), unpack(ARGV, 2, #located + 1))
+  for i, place in ipairs(located) do
+    if place[1] and scores[i] then place[4] = digest end
+  end
 end
 return located

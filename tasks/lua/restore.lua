@@ -96,6 +96,8 @@ local function store(job, first)
   -- An entry that is left is that of a deleted job with the same id.
   if job.entry then reindex(job.id, job.entry, nil) end
   stored[job.id] = true
+  local schedule = redis.call('HGET', job.key, 'schedule')
+  if schedule then add_to(schedule_jobs(schedule), job.added, job.id) end
   local entry = index_entry(job)
   for _, list in ipairs(entry_lists(entry)) do
     if list then add_to(list, job.added, job.id) end

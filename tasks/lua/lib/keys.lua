@@ -42,5 +42,10 @@ local function open_parts(token) return 'jobgate:split:' .. token .. ':open' end
 -- A sorted set of the queues that wait for a machine's cores, by expiry.
 local function turns_key(machine) return 'jobgate:turns:' .. machine end
 
+-- schedules.lua lists the fields of a schedule's hash.
+local SCHEDULES = 'jobgate:schedules' -- sorted set: digests, by the time until which a gateway vouches for each
+local function schedule_key(digest) return 'jobgate:schedule:' .. digest end
+local function schedule_jobs(digest) return 'jobgate:schedule:' .. digest .. ':jobs' end -- sorted set: ids by added time
+
 local function receipt_key(lane) return 'jobgate:receipt:' .. lane end
 local function minute_key(minute) return 'jobgate:minute:' .. minute end

@@ -10,9 +10,6 @@
 --   paused, skipped, skipped_at, spared
 --
 -- Each of its jobs has the field due, unless somebody asked for it.
-local SCHEDULES = 'jobgate:schedules' -- sorted set: digests, by the time until which a gateway vouches for each
-local function schedule_key(digest) return 'jobgate:schedule:' .. digest end
-local function schedule_jobs(digest) return 'jobgate:schedule:' .. digest .. ':jobs' end -- sorted set: ids by added time
 
 -- The most jobs of a schedule that one step looks at.
 local SCHEDULE_STEP = 100
