@@ -41,7 +41,7 @@ func (g *Gateway) routes(store *tasks.Store, adminToken func() string, collector
 	operators := access.NewOperators(adminToken, config.MetricsToken, site, log)
 	pages, requests := dashboard.Handler(), metrics.NewRequests()
 	rest := http.NewServeMux()
-	probes.Mount(rest, store.Ping, g.stopping)
+	probes.Mount(rest, store.Ready, g.stopping)
 	login.Mount(rest, operators, pages)
 	rest.Handle("GET /{$}", behind(operators.Admins, login.Refuse, pages))
 	rest.Handle("GET /static/", behind(operators.Admins, login.Refuse, pages))

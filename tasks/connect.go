@@ -1,8 +1,10 @@
 package tasks
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/url"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 type Option func(*options)
 
 type options struct {
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	replicas int
 	lease    time.Duration
 	tls      *tls.Config
@@ -34,6 +37,11 @@ func WithLease(lease time.Duration) Option { return func(o *options) { o.lease =
 
 // WithTLS gives a rediss:// URL its authorities, client certificate or server name.
 func WithTLS(config *tls.Config) Option { return func(o *options) { o.tls = config } }
+
+// WithDialer makes the connections to a redis:// URL. The embedded store has one that checks who listens.
+func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
+	return func(o *options) { o.dial = dial }
+}
 
 // secure returns the TLS settings for a URL that has asked for some, or none.
 // Without a server name, each server must prove the address at which it is dialled.
@@ -96,6 +104,7 @@ func parseURL(redisURL string, chosen options) (endpoint, error) {
 		o := *base
 		o.Protocol, o.DialerRetries, o.DisableIdentity, o.ContextTimeoutEnabled = protocol, dials, true, true
 		o.PoolSize = max(o.PoolSize, poolSize)
+		o.Dialer = chosen.dial
 		o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 		return redis.NewClient(&o)
 	}

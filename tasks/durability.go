@@ -116,7 +116,7 @@ func assessFailover(info serverInfo, need int) Assessment {
 
 func (s *Store) assessMemory(info serverInfo) Assessment {
 	memory := s.memoryIn(info)
-	a := Assessment{Subject: "memory", Text: memory.String() + ".", Blocked: memory.isPast(refuseAddsAt)}
+	a := Assessment{Subject: "memory", Text: memory.String() + ".", Blocked: memory.isFull()}
 	switch {
 	case memory.isPast(holdClaimsAt):
 		a.Text += " It is full: new jobs are refused, and waiting ones do not start. " + fullRemedy + "."

@@ -74,7 +74,7 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("more than %d %s (%s)", e.Limit, e.What, e.Setting)
 }
 
-const fullRemedy = "Delete finished jobs, or give the store more memory"
+const fullRemedy = "Delete finished jobs, or give the store more space"
 
 // fullError counts as a LimitError, so that every interface shows its cause to the caller.
 type fullError struct {

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -47,6 +48,18 @@ func (s *Store) checkRoom(ctx context.Context, bytes int) error {
 		return err
 	}
 	return refusal
+}
+
+// Ready is Ping, but returns ErrFull for a full store. Reads and deletes still work then.
+func (s *Store) Ready(ctx context.Context) error {
+	if err := s.Ping(ctx); err != nil {
+		return err
+	}
+	info, err := s.serverInfo(ctx, "memory")
+	if err == nil && s.memoryIn(info).isFull() {
+		return ErrFull
+	}
+	return err
 }
 
 // take answers from the latest reading, if that can tell.
@@ -147,7 +160,7 @@ type memoryUse struct {
 func (s *Store) memoryIn(info serverInfo) memoryUse {
 	m := memoryUse{store: "Redis"}
 	if m.used, m.limit, m.source = info.memory(); s.isEmbedded {
-		m.store, m.source = "The embedded store", "what its memory and its disk allow"
+		m.store, m.source = "The embedded store", cmp.Or(info["maxmemory_source"], m.source)
 	}
 	return m
 }
@@ -160,6 +173,9 @@ func (m memoryUse) freeBelow(percent int64) int64 {
 }
 
 func (m memoryUse) isPast(percent int64) bool { return m.freeBelow(percent) <= 0 }
+
+// isFull starts a little early, since an add is refused before it would pass the mark.
+func (m memoryUse) isFull() bool { return m.isPast(refuseAddsAt - 1) }
 
 func (m memoryUse) String() string {
 	if m.limit == 0 {

@@ -56,7 +56,7 @@ func (s *Store) run(ctx context.Context, lua script, args ...any) (any, error) {
 	reply, err := s.send(ctx, lua, lua.usual(), args)
 	if outOfMemory(err) {
 		if lua.adding {
-			return nil, full("Redis is past its maxmemory", 0)
+			return nil, full("it is past its limit (maxmemory)", 0)
 		}
 		reply, err = s.send(ctx, lua, lua.whenFull(), args)
 	}

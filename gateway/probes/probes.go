@@ -4,6 +4,7 @@ package probes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -15,7 +16,7 @@ import (
 const pingTimeout = 2 * time.Second
 
 // Mount adds /healthz and /readyz. The process is ready while ping succeeds, until
-// stopping is closed. Anyone may ask, so no answer says what is wrong with the store.
+// stopping is closed. Anyone may ask, so no answer gives details of the store.
 func Mount(mux *http.ServeMux, ping func(context.Context) error, stopping <-chan struct{}) {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -27,10 +28,14 @@ func Mount(mux *http.ServeMux, ping func(context.Context) error, stopping <-chan
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), pingTimeout)
 		defer cancel()
-		if ping(ctx) != nil {
+		switch err := ping(ctx); {
+		case errors.Is(err, tasks.ErrFull):
+			// A load balancer must keep sending calls, or nobody could finish or delete jobs.
+			fmt.Fprintln(w, "full: new jobs are refused")
+		case err != nil:
 			http.Error(w, tasks.ErrUnavailable.Error(), http.StatusServiceUnavailable)
-			return
+		default:
+			fmt.Fprintln(w, "ok")
 		}
-		fmt.Fprintln(w, "ok")
 	})
 }

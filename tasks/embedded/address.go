@@ -1,12 +1,14 @@
 package embedded
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"log/slog"
 	mathrand "math/rand/v2"
 	"net"
 	"net/url"
+	"strings"
 )
 
 // Ports come from below every system's ephemeral range, so that no outgoing
@@ -15,11 +17,11 @@ const firstPort, portCount = 20000, 12000
 
 // listen takes the store's last port and password if the port is free, and
 // otherwise new ones. Whoever has that port has been sent the old password.
-func (f folder) listen(log *slog.Logger) (net.Listener, *url.URL, error) {
+func (f folder) listen(log *slog.Logger) (*net.TCPListener, *url.URL, error) {
 	if last := f.lastAddress(); last != nil {
 		listener, err := net.Listen("tcp", last.Host)
 		if err == nil {
-			return listener, last, nil
+			return listener.(*net.TCPListener), last, nil
 		}
 		log.Warn("the embedded store moves to a new port, so its other clients need restarting", "error", err)
 	}
@@ -32,7 +34,28 @@ func (f folder) listen(log *slog.Logger) (net.Listener, *url.URL, error) {
 		listener.Close()
 		return nil, nil, err
 	}
-	return listener, address, nil
+	return listener.(*net.TCPListener), address, nil
+}
+
+// Dialer returns a function that connects only to the running store of a data folder.
+// While that is stopped, any user of the machine can take its port, and a client
+// that reconnected would send that user the password and believe the replies.
+func Dialer(dir string) func(ctx context.Context, network, address string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		current, err := FindURL(dir)
+		if err == nil && !strings.HasSuffix(current, "@"+address) {
+			err = fmt.Errorf("the embedded store in %s has moved to another port: restart this program", dir)
+		}
+		if err != nil {
+			conn.Close()
+			return nil, err
+		}
+		return conn, nil
+	}
 }
 
 // lastAddress returns nil unless the URL file is as listen wrote it.

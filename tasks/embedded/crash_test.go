@@ -44,6 +44,7 @@ func (c client) addEntry(id, payload string) error {
 		args = append(append(args, len(command)), command...)
 	}
 	return c.Eval(ctx, `
+		redis.call('DEL', 'absent') -- so that it runs on a full store, as jobgate's scripts do
 		local at = 1
 		while ARGV[at] do
 			redis.call(unpack(ARGV, at + 1, at + ARGV[at]))
@@ -68,8 +69,8 @@ func (c client) wholeEntries() map[string]bool {
 	return ids
 }
 
-// witness collects the ids that a reader and a subscriber are shown, until the store goes.
-func (c client) witness(running *sync.WaitGroup, shown *sync.Map) {
+// observe collects the ids that a reader and a subscriber are shown, until the store goes.
+func (c client) observe(running *sync.WaitGroup, shown *sync.Map) {
 	ctx := c.t.Context()
 	news := c.Subscribe(ctx, "news")
 	_, err := news.Receive(ctx)
@@ -105,7 +106,7 @@ func TestKillLosesNothingThatAnyoneWasShown(t *testing.T) {
 	for range 8 {
 		c := connect(t, process.url)
 		var running sync.WaitGroup
-		c.witness(&running, &shown)
+		c.observe(&running, &shown)
 		for range 8 {
 			running.Go(func() {
 				for id := fmt.Sprint(lastID.Add(1)); c.addEntry(id, strings.Repeat("x", rand.IntN(40_000))) == nil; id = fmt.Sprint(lastID.Add(1)) {

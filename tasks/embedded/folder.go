@@ -20,9 +20,9 @@ const (
 	lockFile = "lock"
 	urlFile  = "url"
 
-	// lockPatience outlasts the moment for which FindURL holds the lock, and the
+	// lockTimeout outlasts the moment for which FindURL holds the lock, and the
 	// end of a process that was just killed.
-	lockPatience = 2 * time.Second
+	lockTimeout = 2 * time.Second
 )
 
 var (
@@ -47,7 +47,7 @@ func (f folder) claim() (*flock.Flock, error) {
 	if err := private.Folder(string(f)); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := f.lock()
 	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)

@@ -11,14 +11,14 @@ import (
 func TestNothingRunsWithoutThePassword(t *testing.T) {
 	t.Parallel()
 	url := open(t, t.TempDir()).URL()
-	c, stranger := connect(t, url), dial(t, url)
-	stranger.send("SET key value", "HELLO 3", "AUTH wrong", "HELLO 3 AUTH default wrong", "AUTH other "+c.Options().Password, "SUBSCRIBE news")
-	stranger.expect("-NOAUTH", "-NOAUTH", "-WRONGPASS", "-WRONGPASS", "-WRONGPASS", "-NOAUTH")
+	c, anonymous := connect(t, url), dial(t, url)
+	anonymous.send("SET key value", "HELLO 3", "AUTH wrong", "HELLO 3 AUTH default wrong", "AUTH other "+c.Options().Password, "SUBSCRIBE news")
+	anonymous.expect("-NOAUTH", "-NOAUTH", "-WRONGPASS", "-WRONGPASS", "-WRONGPASS", "-NOAUTH")
 	require.Empty(t, c.dump())
 
-	stranger.send("AUTH default "+c.Options().Password, "PING", "AUTH wrong", "QUIT")
-	stranger.expect("+OK", "+PONG", "-WRONGPASS", "+OK")
-	stranger.expectHangUp()
+	anonymous.send("AUTH default "+c.Options().Password, "PING", "AUTH wrong", "QUIT")
+	anonymous.expect("+OK", "+PONG", "-WRONGPASS", "+OK")
+	anonymous.expectHangUp()
 }
 
 // Not parallel, because it counts the allocations of the process.
@@ -31,9 +31,9 @@ func TestBadInputCostsLittleAndEndsOnlyItsConnection(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, input := range append(malformed, "*1\r\n$500000000\r\n", "*1000000\r\n") {
-		stranger := dial(t, url)
-		_, _ = stranger.Write([]byte(input))
-		stranger.expectHangUp()
+		anonymous := dial(t, url)
+		_, _ = anonymous.Write([]byte(input))
+		anonymous.expectHangUp()
 	}
 	runtime.ReadMemStats(&after)
 	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
@@ -46,17 +46,17 @@ func TestBadInputCostsLittleAndEndsOnlyItsConnection(t *testing.T) {
 	require.Equal(t, "PONG", connect(t, url).do("PING"))
 }
 
-func TestSilentStrangersMakeWayForClients(t *testing.T) {
+func TestUnauthenticatedConnectionsDoNotLockOutClients(t *testing.T) {
 	t.Parallel()
 	url := open(t, t.TempDir()).URL()
-	known, stranger := logIn(t, url), dial(t, url)
+	known, anonymous := logIn(t, url), dial(t, url)
 	for range 1024 {
 		w := dial(t, url)
 		w.send("PING")
 		w.expect("-NOAUTH")
 		w.Close()
 	}
-	stranger.expectHangUp()
+	anonymous.expectHangUp()
 	known.send("PING")
 	known.expect("+PONG")
 }

@@ -75,7 +75,7 @@ func TestMemoryAndFileStayFlatUnderChurn(t *testing.T) {
 		return int64(stats.HeapAlloc)
 	}
 	// Each name is 10 kB, so any kind of key that left its name behind would leave 5 MB.
-	churn := func(round int) {
+	churn := func(pass int) {
 		c.do("EVAL", `
 			for i = 1, 25 do
 				local name = ARGV[1] .. i
@@ -85,14 +85,14 @@ func TestMemoryAndFileStayFlatUnderChurn(t *testing.T) {
 				redis.call('ZADD', 'index', i, name) redis.call('ZREM', 'index', name)
 				redis.call('SET', 'e' .. name, name, 'PX', 1)
 				redis.call('XADD', 'events', 'MAXLEN', '~', 5, '*', 'name', name)
-			end`, 0, fmt.Sprint(round, strings.Repeat("n", 10_000)))
+			end`, 0, fmt.Sprint(pass, strings.Repeat("n", 10_000)))
 	}
 	c.do("LPUSH", "queue", "never empty")
 	c.do("ZADD", "index", 0, "never empty")
 	churn(0)
 	start := heap()
-	for round := 1; round <= 20; round++ {
-		churn(round)
+	for pass := 1; pass <= 20; pass++ {
+		churn(pass)
 	}
 	until(t, "memory and file are small again", func() bool { return heap() < start+1<<20 && fileSize(t, dir) <= 16<<20 })
 }

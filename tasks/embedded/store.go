@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/jobgate/jobgate/tasks/embedded/internal/disk"
+	"github.com/jobgate/jobgate/tasks/embedded/internal/memory"
 	"github.com/jobgate/jobgate/tasks/embedded/internal/server"
 )
 
@@ -23,6 +24,7 @@ type Store struct {
 
 // Open starts the store that is kept under a data folder, and creates both if
 // need be. It serves until Close. If another process has it, the error is ErrInUse.
+// Unless GOMEMLIMIT is set, it gives the Go runtime a memory limit below the system's.
 func Open(dir string, log *slog.Logger) (*Store, error) {
 	store, err := open(folderIn(dir), log)
 	if err != nil {
@@ -55,7 +57,7 @@ func open(home folder, log *slog.Logger) (_ *Store, err error) {
 	}
 	defer closeOnFailure(file.Close)
 	password, _ := address.User.Password()
-	redis, err := server.New(file, password, log)
+	redis, err := server.New(file, memory.Limit(), password, log)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -64,7 +66,8 @@ func open(home folder, log *slog.Logger) (_ *Store, err error) {
 	s := &Store{url: address.String(), stop: stop, stopped: make(chan struct{})}
 	go func() {
 		defer close(s.stopped)
-		if err := errors.Join(redis.Run(ctx, listener), file.Close(), lock.Close()); err != nil {
+		// The port is kept for as long as the lock, which Dialer goes by.
+		if err := errors.Join(redis.Run(ctx, listener), file.Close(), listener.Close(), lock.Close()); err != nil {
 			s.err = fmt.Errorf("the embedded store in %s has stopped: %w", home, err)
 			log.Error("the embedded store has stopped", "error", err)
 		}

@@ -2,6 +2,7 @@ package embedded_test
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
 )
 
@@ -85,7 +87,30 @@ func TestTakenPortMeansANewPortAndPassword(t *testing.T) {
 	require.NotEqual(t, before.Password, after.Options().Password)
 }
 
-func TestSpoiltURLFileIsReplaced(t *testing.T) {
+func TestClientSendsNothingToAnotherProgramOnTheStoresPort(t *testing.T) {
+	dir := t.TempDir()
+	store := open(t, dir)
+	jobs, err := tasks.Open(t.Context(), store.URL(), tasks.DefaultLimits, tasks.WithDialer(embedded.Dialer(dir)))
+	require.NoError(t, err)
+	defer jobs.Close()
+	require.NoError(t, store.Close())
+	other, err := net.Listen("tcp", jobs.Redis().Options().Addr)
+	require.NoError(t, err)
+	defer other.Close()
+
+	require.ErrorIs(t, jobs.Ping(t.Context()), embedded.ErrNotRunning)
+	conn, err := other.Accept()
+	require.NoError(t, err)
+	defer conn.Close()
+	heard, err := io.ReadAll(conn)
+	require.NoError(t, err)
+	require.Empty(t, heard)
+
+	open(t, dir)
+	require.ErrorContains(t, jobs.Ping(t.Context()), "has moved to another port")
+}
+
+func TestCorruptURLFileIsReplaced(t *testing.T) {
 	t.Parallel()
 	for _, content := range []string{"", "\x00\x00", "redis://:@127.0.0.1:20001", "redis://:AAAAAAAAAAAAAAAAAAAAAAAAAA@127.0.0.1"} {
 		dir := t.TempDir()
@@ -135,7 +160,7 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 func TestCloseEndsEveryKindOfConnection(t *testing.T) {
 	t.Parallel()
 	store := open(t, t.TempDir())
-	stranger, idle, waiter, subscriber := dial(t, store.URL()), logIn(t, store.URL()), logIn(t, store.URL()), logIn(t, store.URL())
+	anonymous, idle, waiter, subscriber := dial(t, store.URL()), logIn(t, store.URL()), logIn(t, store.URL()), logIn(t, store.URL())
 	waiter.send("PING", "BLMOVE list list RIGHT RIGHT 0")
 	waiter.expect("+PONG")
 	subscriber.send("SUBSCRIBE news")
@@ -150,7 +175,7 @@ func TestCloseEndsEveryKindOfConnection(t *testing.T) {
 	require.NoError(t, store.Close())
 	require.NoError(t, store.Close())
 	require.NoError(t, store.Run(t.Context()))
-	for _, w := range []wire{stranger, idle, waiter, subscriber} {
+	for _, w := range []wire{anonymous, idle, waiter, subscriber} {
 		w.expectHangUp()
 	}
 }

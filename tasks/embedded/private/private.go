@@ -17,15 +17,15 @@ func Folder(dir string) error {
 // WriteFile replaces a file in one step, without a sync. The file starts out in a
 // private folder, since on Windows it gets its access list from there and keeps it.
 func WriteFile(path, content string) error {
-	nursery, err := os.MkdirTemp(filepath.Dir(path), ".new-")
+	staging, err := os.MkdirTemp(filepath.Dir(path), ".new-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(nursery)
-	if err := makePrivate(nursery); err != nil {
+	defer os.RemoveAll(staging)
+	if err := makePrivate(staging); err != nil {
 		return err
 	}
-	draft := filepath.Join(nursery, filepath.Base(path))
+	draft := filepath.Join(staging, filepath.Base(path))
 	if err := os.WriteFile(draft, []byte(content), 0o600); err != nil {
 		return err
 	}

@@ -55,5 +55,8 @@ func OpenStore(ctx context.Context, config *settings.Config) (*tasks.Store, erro
 	if err != nil {
 		return nil, err
 	}
+	if config.Redis.URL == "" {
+		options = append(options, tasks.WithDialer(embedded.Dialer(config.DataDir)))
+	}
 	return tasks.Open(ctx, url, config.Limits.Limits, append(options, tasks.WithLease(config.Workerd.Lease))...)
 }

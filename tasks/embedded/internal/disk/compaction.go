@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -32,11 +31,11 @@ func (c *compaction) noteChange(key []byte) {
 	}
 }
 
-// Compact does one short step of shrinking the file, if it is mostly unused,
-// and reports whether there are more.
+// Compact does one short step of shrinking the file, if it is mostly unused and
+// the disk has space for a copy, and reports whether there are more.
 func (f *File) Compact() (more bool, err error) {
 	if f.compaction == nil {
-		if !f.mostlyUnused() {
+		if !f.space.shouldCompact() {
 			return false, nil
 		}
 		draft, err := f.newDraft()
@@ -59,18 +58,12 @@ func (f *File) Compact() (more bool, err error) {
 	if err != nil || more {
 		return err == nil, err
 	}
-	return false, f.adoptDraft()
+	return false, f.switchToDraft()
 }
 
-func (f *File) mostlyUnused() bool {
-	var size int64
-	_ = f.view(func(tx *bolt.Tx) error {
-		size = tx.Size()
-		return nil
-	})
-	stats := f.db.Stats()
-	unused := int64(stats.FreePageN+stats.PendingPageN) * int64(f.db.Info().PageSize)
-	return unused > size-unused+slack
+// shouldCompact starts no copy that would fill the disk.
+func (s space) shouldCompact() bool {
+	return s.end-s.used > s.used+slack && s.free > s.used+s.used/4+extension
 }
 
 func (c *compaction) step(from, to *bolt.Bucket) (more bool, err error) {
@@ -90,8 +83,8 @@ func (c *compaction) step(from, to *bolt.Bucket) (more bool, err error) {
 	return key != nil, w.err
 }
 
-// adoptDraft closes both files first, because Windows renames no open file.
-func (f *File) adoptDraft() error {
+// switchToDraft closes both files first, because Windows renames no open file.
+func (f *File) switchToDraft() error {
 	if err := f.compaction.draft.Close(); err != nil {
 		return err
 	}
@@ -101,7 +94,13 @@ func (f *File) adoptDraft() error {
 		// Renamed but not synced: a power cut could bring the old file back.
 		return fmt.Errorf("%w: %w", ErrBroken, err)
 	}
-	return errors.Join(err, f.reopen())
+	if err := f.reopen(); err != nil {
+		return err
+	}
+	f.abandonCompaction()
+	f.space = space{}
+	f.MeasureDisk()
+	return err
 }
 
 func (f *File) abandonCompaction() {

@@ -36,6 +36,7 @@ type File struct {
 	db         *bolt.DB
 	compaction *compaction
 	panicked   bool
+	space      space
 }
 
 // Open opens or creates the file. The caller keeps other processes away from it.
@@ -56,6 +57,7 @@ func Open(path string) (*File, error) {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	f.MeasureDisk()
 	return f, nil
 }
 
@@ -165,6 +167,7 @@ func (f *File) Commit(batch *Batch) (err error) {
 	if err := tx.Commit(); err != nil {
 		return f.recoverFrom(id, err)
 	}
+	f.measureFile()
 	return nil
 }
 

@@ -77,7 +77,7 @@ func TestCompactionKeepsWhatIsCommittedBetweenItsSteps(t *testing.T) {
 	require.NoError(t, f.Close())
 	info, err := os.Stat(f.path)
 	require.NoError(t, err)
-	require.LessOrEqual(t, info.Size(), int64(8<<20))
+	require.LessOrEqual(t, info.Size(), 8<<20+reserveFor(8<<20))
 	requireHolds(t, openFile(t, f.path), want)
 }
 

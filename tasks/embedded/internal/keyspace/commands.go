@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,10 @@ type handler func(*Keyspace, call)
 type command struct {
 	minArgs int
 	run     handler // nil for what miniredis answers alone
+	adds    bool    // it can add data, so a full store refuses it
 }
+
+var errFull = errors.New("OOM command not allowed while the embedded store is full")
 
 // commands is all that the store accepts. A write belongs here only with a
 // handler that records its effects.
@@ -20,16 +24,21 @@ var commands = map[string]command{}
 func init() {
 	accept := func(names string, minArgs int, run handler) {
 		for name := range strings.FieldsSeq(names) {
-			commands[name] = command{minArgs, run}
+			commands[name] = command{minArgs: minArgs, run: run}
 		}
 	}
-	acceptWrite := func(names string, minArgs int, run handler) {
-		accept(names, minArgs, func(k *Keyspace, c call) {
-			if !k.refuses(c) {
-				run(k, c)
+	writes := func(adds bool) func(string, int, handler) {
+		return func(names string, minArgs int, run handler) {
+			for name := range strings.FieldsSeq(names) {
+				commands[name] = command{minArgs, func(k *Keyspace, c call) {
+					if k.beginWrite(c) {
+						run(k, c)
+					}
+				}, adds}
 			}
-		})
+		}
 	}
+	acceptWrite, acceptAdd := writes(false), writes(true)
 
 	accept("PING TIME DBSIZE", 0, nil)
 	accept("ECHO HELLO CLIENT SCRIPT EXISTS TYPE KEYS SCAN", 1, nil)
@@ -44,19 +53,21 @@ func init() {
 	acceptWrite("EXPIRE PEXPIRE EXPIREAT PEXPIREAT PERSIST", 1, mirrored("", nil))
 
 	accept("GET MGET STRLEN GETRANGE", 1, nil)
-	acceptWrite("INCR DECR GETDEL GETEX", 1, mirrored(kindString, theValue))
-	acceptWrite("SET SETNX SETEX PSETEX GETSET INCRBY DECRBY APPEND", 2, mirrored(kindString, theValue))
+	acceptWrite("GETDEL GETEX", 1, mirrored(kindString, theValue))
+	acceptAdd("INCR DECR", 1, mirrored(kindString, theValue))
+	acceptAdd("SET SETNX SETEX PSETEX GETSET INCRBY DECRBY APPEND", 2, mirrored(kindString, theValue))
 
 	accept("HGET HMGET HGETALL HEXISTS HKEYS HVALS HLEN HSTRLEN", 1, nil)
-	acceptWrite("HSET HMSET HSETNX HINCRBY", 3, mirrored(kindHash, everyOther))
+	acceptAdd("HSET HMSET HSETNX HINCRBY", 3, mirrored(kindHash, everyOther))
 	acceptWrite("HDEL", 2, mirrored(kindHash, all))
 
 	accept("SMEMBERS SISMEMBER SMISMEMBER SCARD SSCAN", 1, nil)
-	acceptWrite("SADD SREM", 2, mirrored(kindSet, all))
+	acceptAdd("SADD", 2, mirrored(kindSet, all))
+	acceptWrite("SREM", 2, mirrored(kindSet, all))
 
 	accept("ZCARD ZSCORE ZMSCORE ZRANK ZREVRANK ZRANGE ZREVRANGE", 1, nil)
 	accept("ZCOUNT ZRANGEBYSCORE ZREVRANGEBYSCORE", 3, (*Keyspace).rangeByScore)
-	acceptWrite("ZADD ZINCRBY", 3, reordering(afterScores))
+	acceptAdd("ZADD ZINCRBY", 3, reordering(afterScores))
 	acceptWrite("ZREM", 2, reordering(all))
 	accept("ZREMRANGEBYSCORE", 3, removeRange("ZRANGEBYSCORE"))
 	accept("ZREMRANGEBYRANK", 3, removeRange("ZRANGE"))
@@ -65,18 +76,18 @@ func init() {
 	accept("LINDEX", 2, onList((*Keyspace).lindex))
 	accept("LRANGE", 3, onList((*Keyspace).lrange))
 	accept("LPOS", 2, onList((*Keyspace).lpos))
-	acceptWrite("LPUSH RPUSH", 2, onList((*Keyspace).push))
+	acceptAdd("LPUSH RPUSH", 2, onList((*Keyspace).push))
 	acceptWrite("LPOP RPOP", 1, onList((*Keyspace).pop))
 	acceptWrite("LREM", 3, onList((*Keyspace).lrem))
 	acceptWrite("LTRIM", 3, onList((*Keyspace).ltrim))
-	acceptWrite("LINSERT", 4, onList((*Keyspace).linsert))
+	acceptAdd("LINSERT", 4, onList((*Keyspace).linsert))
 	accept("RPOPLPUSH", 2, onList((*Keyspace).rpoplpush))
 	accept("LMOVE", 4, onList((*Keyspace).lmove))
 	accept("BLMOVE", 5, onList((*Keyspace).blmove))
 
 	accept("XLEN XRANGE XREVRANGE", 1, nil)
 	accept("XREAD", 3, (*Keyspace).xread)
-	acceptWrite("XADD", 4, (*Keyspace).writeStream)
+	acceptAdd("XADD", 4, (*Keyspace).writeStream)
 	acceptWrite("XTRIM", 3, (*Keyspace).writeStream)
 }
 
@@ -88,6 +99,14 @@ func Check(name string, argCount int) error {
 		return unsupported(name)
 	case argCount < known.minArgs:
 		return fmt.Errorf("ERR wrong number of arguments for '%s' command", strings.ToLower(name))
+	}
+	return nil
+}
+
+// CheckSpace refuses as a whole a transaction of which a full store would refuse a part.
+func (k *Keyspace) CheckSpace(transaction [][]string) error {
+	if k.isFull && slices.ContainsFunc(transaction, func(c []string) bool { return commands[c[0]].adds }) {
+		return errFull
 	}
 	return nil
 }

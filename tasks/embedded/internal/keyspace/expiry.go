@@ -18,15 +18,15 @@ func (k *Keyspace) expire() {
 	}
 }
 
-// lendTTL brings a key's TTL in miniredis up to date, for one command.
-func (k *Keyspace) lendTTL(name string) {
+// syncTTL brings a key's TTL in miniredis up to date, for one command.
+func (k *Keyspace) syncTTL(name string) {
 	if key := k.keys[name]; key != nil && !key.deadline.IsZero() {
 		k.db.SetTTL(name, key.deadline.Sub(k.now))
 	}
 }
 
 func (k *Keyspace) readTTL(c call) {
-	k.lendTTL(c.args[0])
+	k.syncTTL(c.args[0])
 	k.pass(c)
 }
 

@@ -46,7 +46,7 @@ func (k *Keyspace) touch(name string) {
 
 func (k *Keyspace) beforeWrite(name string) {
 	k.touch(name)
-	k.lendTTL(name)
+	k.syncTTL(name)
 }
 
 // afterWrite records whether a key now exists, its kind and its deadline.

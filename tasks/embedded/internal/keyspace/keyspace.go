@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -16,7 +15,7 @@ import (
 	"github.com/jobgate/jobgate/tasks/embedded/internal/disk"
 )
 
-// Keyspace is the data of a store. It serves one goroutine, in rounds of Begin,
+// Keyspace is the data of a store. It serves one goroutine, in batches of Begin,
 // any number of Do, and Save.
 type Keyspace struct {
 	file    *disk.File
@@ -29,16 +28,18 @@ type Keyspace struct {
 	deadlines deadlines
 	expired   map[string]uint64 // the ids of expired keys that are still in the file
 
-	// The round.
+	// The batch.
 	now     time.Time
 	batch   disk.Batch
 	touched map[string]uint64 // the id that each written name had before, or 0
 	refuse  bool
+	isFull  bool
 
 	// The command.
 	client  *resp.Peer
 	outcome Outcome
 	passing bool
+	writing bool // its script has begun to write
 }
 
 // Outcome is what a command's reply does not tell.
@@ -70,20 +71,22 @@ func Load(file *disk.File, publish func(channel, message string) int) (*Keyspace
 		keys: map[string]*key{}, expired: map[string]uint64{},
 	}
 	redis.Server().SetPreHook(k.intercept)
-	k.Begin()
+	k.Begin(false)
 	if err := k.load(""); err != nil {
 		k.Close()
 		return nil, err
 	}
-	k.forgetUsage()
+	forgetKeyHistory(k.db)
 	return k, nil
 }
 
 // Close releases miniredis. The file stays open.
 func (k *Keyspace) Close() { k.redis.Close() }
 
-// Begin starts a round. All its commands see the same time.
-func (k *Keyspace) Begin() {
+// Begin starts a batch. All its commands see the same time. While the store is
+// full, those that add data are refused.
+func (k *Keyspace) Begin(isFull bool) {
+	k.isFull = isFull
 	k.now = time.Now().Round(0)
 	k.redis.SetTime(k.now)
 	k.batch, k.touched, k.refuse = disk.Batch{}, map[string]uint64{}, false
@@ -101,19 +104,19 @@ func (k *Keyspace) Do(client *resp.Peer, command []string) (outcome Outcome, err
 			outcome, err = k.outcome, fmt.Errorf("ERR the embedded store cannot run this %s: %v", command[0], cause)
 		}
 	}()
-	k.client, k.outcome = client, Outcome{}
+	k.client, k.outcome, k.writing = client, Outcome{}, false
 	k.redis.Server().Dispatch(client, command)
 	return k.outcome, nil
 }
 
-// Wrote reports whether this round may have changed a key.
+// Wrote reports whether this batch may have changed a key.
 func (k *Keyspace) Wrote(name string) bool {
 	_, ok := k.touched[name]
 	return ok
 }
 
-// Save puts the round's changes on disk. If it cannot, it undoes them all, and
-// for the rest of the round Do refuses writes. After disk.ErrBroken the
+// Save puts the batch's changes on disk. If it cannot, it undoes them all, and
+// for the rest of the batch Do refuses writes. After disk.ErrBroken the
 // keyspace is of no more use.
 func (k *Keyspace) Save() error {
 	if len(k.touched) == 0 {
@@ -137,10 +140,10 @@ func (k *Keyspace) Save() error {
 	return err
 }
 
-// Tidy frees the memory and the records of keys that are gone. Call it between rounds.
-func (k *Keyspace) Tidy() error {
-	k.Begin()
-	k.forgetUsage()
+// Sweep frees the memory and the records of keys that are gone. Call it between batches.
+func (k *Keyspace) Sweep() error {
+	k.Begin(false)
+	forgetKeyHistory(k.db)
 	for _, id := range k.expired {
 		k.batch.Drop(idPrefix(id))
 	}
@@ -149,15 +152,6 @@ func (k *Keyspace) Tidy() error {
 	}
 	k.expired = map[string]uint64{}
 	return nil
-}
-
-// forgetUsage empties two private maps in which miniredis keeps the name of
-// every key there ever was. They serve WATCH and OBJECT, which are refused here.
-func (k *Keyspace) forgetUsage() {
-	for _, name := range []string{"keyVersion", "lru"} {
-		field := reflect.ValueOf(k.db).Elem().FieldByName(name)
-		reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Set(reflect.MakeMap(field.Type()))
-	}
 }
 
 // call is one command, from a client or from its script.
@@ -177,16 +171,21 @@ func (k *Keyspace) intercept(peer *resp.Peer, name string, args ...string) bool 
 		peer.WriteError(err.Error())
 		return true
 	}
-	run := commands[name].run
-	if run == nil {
+	known := commands[name]
+	if known.run == nil {
 		return false
+	}
+	// As in Redis, a script that has begun to write may finish.
+	if k.isFull && known.adds && !k.writing {
+		peer.WriteError(errFull.Error())
+		return true
 	}
 	if peer != k.client {
 		// A script holds the lock that miniredis's Go methods take.
 		k.redis.Unlock()
 		defer k.redis.Lock()
 	}
-	run(k, call{peer, name, args})
+	known.run(k, call{peer, name, args})
 	return true
 }
 
@@ -205,13 +204,14 @@ func (k *Keyspace) ask(name string, args ...string) (any, error) {
 	return resp.ParseReply(bufio.NewReaderSize(&reply, reply.Len()))
 }
 
-// refuses answers a write with an error if the round takes none.
-func (k *Keyspace) refuses(c call) bool {
+// beginWrite comes before every write. If the batch takes none, it answers with an error and returns false.
+func (k *Keyspace) beginWrite(c call) bool {
+	k.writing = true
 	if k.refuse {
 		k.outcome.Refused = true
 		c.WriteError("ERR refused")
 	}
-	return k.refuse
+	return !k.refuse
 }
 
 // wait asks for a call to be sent again when a key is written. Scripts never wait.

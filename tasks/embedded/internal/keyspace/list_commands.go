@@ -247,7 +247,7 @@ func (k *Keyspace) lmove(c call, l *list) error {
 	value := l.at(l.end(fromLeft))
 	// Moving an item to where it is, as waiters do, is no write.
 	if from != to || fromLeft != toLeft {
-		if k.refuses(c) {
+		if !k.beginWrite(c) {
 			return nil
 		}
 		k.pushItem(to, toLeft, value)

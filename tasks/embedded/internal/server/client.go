@@ -19,7 +19,7 @@ import (
 
 const (
 	inputSize = 16 << 10
-	// maxPipeline bounds the commands of one client in a round, and so the wait of the others.
+	// maxPipeline bounds the commands of one client in a batch, and so the wait of the others.
 	maxPipeline = 1000
 )
 
@@ -140,7 +140,7 @@ func (c *client) wake() {
 	_ = c.conn.SetReadDeadline(time.Unix(1, 0))
 }
 
-// submit returns true when a round has served the request, or false if the server stops first.
+// submit returns true when a batch has served the request, or false if the server stops first.
 func (c *client) submit(ctx context.Context, r *request) bool {
 	r.client, r.served = c, make(chan struct{})
 	select {

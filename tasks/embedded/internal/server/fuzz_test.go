@@ -19,16 +19,16 @@ func FuzzCommandsReadBackAsTheyAreSent(f *testing.F) {
 	}
 	read := func(input string) ([]string, error) {
 		// A small buffer, so that arguments span several fills.
-		return readCommand(bufio.NewReaderSize(strings.NewReader(input), 16), strangerLimits)
+		return readCommand(bufio.NewReaderSize(strings.NewReader(input), 16), loginLimits)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
 		command, err := read(input)
 		if err != nil {
 			require.True(t, errors.Is(err, errProtocol) || errors.Is(err, io.EOF), "%v", err)
 			require.Regexp(t, `^-[^\r\n]*\r\n$`, string(errorReply(err)))
-			command = []string{"ECHO", input[:min(len(input), strangerLimits.argSize)]}
+			command = []string{"ECHO", input[:min(len(input), loginLimits.argSize)]}
 		}
-		require.LessOrEqual(t, len(command), strangerLimits.args)
+		require.LessOrEqual(t, len(command), loginLimits.args)
 		// Upper case can make a name longer than its limit.
 		command[0] = "ECHO"
 		sent := fmt.Sprintf("*%d\r\n", len(command))

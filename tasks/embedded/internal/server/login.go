@@ -16,9 +16,9 @@ var (
 // awaitLogin refuses commands until one has the password, and returns that one,
 // or nil at the end of the connection. Nothing before it reaches miniredis.
 func (s *Server) awaitLogin(conn net.Conn) (input *bufio.Reader, login []string) {
-	input = bufio.NewReaderSize(conn, strangerLimits.argSize)
+	input = bufio.NewReaderSize(conn, loginLimits.argSize)
 	for {
-		command, err := readCommand(input, strangerLimits)
+		command, err := readCommand(input, loginLimits)
 		if errors.Is(err, errProtocol) {
 			_, _ = conn.Write(errorReply(errNoPassword))
 		}

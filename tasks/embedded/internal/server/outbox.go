@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// lastWords bounds the time to send what is left when a connection ends.
-const lastWords = time.Second
+// flushTimeout bounds the time to send what is left when a connection ends.
+const flushTimeout = time.Second
 
-// outbox sends to one client, so that a round never waits for a slow reader.
+// outbox sends to one client, so that a batch never waits for a slow reader.
 type outbox struct {
 	conn  net.Conn
 	ready chan struct{}
@@ -43,7 +43,7 @@ func (o *outbox) close() {
 	defer o.mu.Unlock()
 	if !o.closed {
 		o.closed = true
-		_ = o.conn.SetWriteDeadline(time.Now().Add(lastWords))
+		_ = o.conn.SetWriteDeadline(time.Now().Add(flushTimeout))
 		close(o.ready)
 	}
 }

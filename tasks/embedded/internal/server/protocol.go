@@ -13,8 +13,8 @@ import (
 type limits struct{ args, argSize int }
 
 var (
-	strangerLimits = limits{args: 8, argSize: 256}
-	clientLimits   = limits{args: 1 << 20, argSize: 512 << 20}
+	loginLimits  = limits{args: 8, argSize: 256}
+	clientLimits = limits{args: 1 << 20, argSize: 512 << 20}
 )
 
 var errProtocol = errors.New("ERR Protocol error")

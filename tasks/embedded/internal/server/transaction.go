@@ -9,7 +9,7 @@ import (
 // transaction gathers the commands between MULTI and EXEC into one call.
 type transaction struct {
 	commands [][]string
-	spoilt   bool
+	aborted  bool
 }
 
 func (c *client) transact(command []string) *call {
@@ -25,13 +25,13 @@ func (c *client) transact(command []string) *call {
 		return &call{reply: statusReply("OK")}
 	case name == "EXEC":
 		c.multi = nil
-		if open.spoilt {
+		if open.aborted {
 			return &call{reply: errorReply(errors.New("EXECABORT Transaction discarded because of previous errors"))}
 		}
 		return &call{commands: open.commands, transaction: true}
 	}
 	if err := keyspace.Check(command[0], len(command)-1); err != nil {
-		open.spoilt = true
+		open.aborted = true
 		return &call{reply: errorReply(err)}
 	}
 	open.commands = append(open.commands, command)

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jobgate/jobgate/tasks/embedded/internal/disk"
 	"github.com/jobgate/jobgate/tasks/embedded/internal/keyspace"
 )
 
-// request is what one client brings to a round.
+// request is what one client brings to a batch.
 type request struct {
 	client  *client
 	calls   []*call
@@ -30,22 +29,22 @@ type call struct {
 	wait     *keyspace.Wait // if set, the reply is not sent
 }
 
-// serveRound runs every waiting request, saves them in one commit, and only
+// serveBatch runs every waiting request, saves them in one commit, and only
 // then answers. Requests that come meanwhile share the next commit, so a lone
-// writer waits for nobody and a crowd shares its syncs.
-func (s *Server) serveRound(first *request) error {
-	round := s.gather(first)
-	s.keys.Begin()
-	s.runAll(round, nil)
+// writer waits for nobody and many share their syncs.
+func (s *Server) serveBatch(first *request) error {
+	batch := s.gather(first)
+	s.keys.Begin(s.usage().isOver())
+	s.runAll(batch, nil)
 	if err := s.keys.Save(); errors.Is(err, disk.ErrBroken) {
 		// Neither a success nor a refusal would be true, so nobody is answered.
 		return err
 	} else if err != nil {
-		s.complaints.Do(func() { s.log.Error("the embedded store cannot write to its disk, and refuses changes", "error", err) })
-		// The round is undone, and its readers may have seen its writes.
-		s.runAll(round, fmt.Errorf("MISCONF the embedded store cannot write to its disk, so nothing was changed: %w", err))
+		s.writeErrorLog.Do(func() { s.log.Error("the embedded store cannot write to its disk, and refuses changes", "error", err) })
+		// The batch is undone, and its readers may have seen its writes.
+		s.runAll(batch, fmt.Errorf("MISCONF the embedded store cannot write to its disk, so nothing was changed: %w", err))
 	}
-	for _, r := range round {
+	for _, r := range batch {
 		s.answer(r)
 	}
 	for waiter, keys := range s.waiters {
@@ -58,20 +57,20 @@ func (s *Server) serveRound(first *request) error {
 }
 
 func (s *Server) gather(first *request) []*request {
-	round := []*request{first}
+	batch := []*request{first}
 	for {
 		select {
 		case next := <-s.requests:
-			round = append(round, next)
+			batch = append(batch, next)
 		default:
-			return round
+			return batch
 		}
 	}
 }
 
 // runAll gives each call its reply. Those whose writes are refused get refusal.
-func (s *Server) runAll(round []*request, refusal error) {
-	for _, r := range round {
+func (s *Server) runAll(batch []*request, refusal error) {
+	for _, r := range batch {
 		for _, c := range r.calls {
 			if (c.commands != nil || c.transaction) && s.run(r.client, c) {
 				c.reply, c.messages = errorReply(refusal), nil
@@ -85,6 +84,10 @@ func (s *Server) run(from *client, c *call) (refused bool) {
 	defer func() { s.current = nil }()
 	var replies [][]byte
 	if c.transaction {
+		if err := s.keys.CheckSpace(c.commands); err != nil {
+			c.reply = errorReply(err)
+			return false
+		}
 		replies = append(replies, fmt.Appendf(nil, "*%d\r\n", len(c.commands)))
 	}
 	for _, command := range c.commands {
@@ -111,12 +114,7 @@ func (s *Server) do(from *client, command []string) (keyspace.Outcome, error) {
 	case len(from.channels) > 0 && !from.peer.Resp3:
 		return keyspace.Outcome{}, answerSubscriber(from, name, args)
 	case name == "INFO":
-		from.peer.WriteBulk(fmt.Sprintf(
-			"# Server\r\nredis_version:embedded\r\nredis_mode:standalone\r\nuptime_in_days:%d\r\n"+
-				// Every write that has been answered is on disk.
-				"# Persistence\r\nrdb_changes_since_last_save:0\r\nrdb_last_save_time:%d\r\n"+
-				"# Replication\r\nconnected_slaves:0\r\n# Clients\r\nconnected_clients:%d\r\n",
-			time.Since(s.started)/(24*time.Hour), time.Now().Unix(), s.clients.Load()))
+		from.peer.WriteBulk(s.info())
 	default:
 		return s.keys.Do(from.peer, command)
 	}
