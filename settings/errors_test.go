@@ -89,6 +89,12 @@ var configMistakes = []mistake{
 	{handlerWith("command: a", "memory_limit: 512"), 5, "write the unit"},
 	{handlerWith("command: a", "progress: {pattern: done}"), 5, "expected one group"},
 	{handlerWith("command: a", "progress: {pattern: '(a'}"), 5, "missing closing )"},
+	{handlerWith("command: a", "progress: {pattern: '(a)', total: '(a)(b)'}"), 5, "expected one group, not 2"},
+	{handlerWith("command: a", "progress: {pattern: '(a)(b)', total: '(a)'}"), 3, "needs a progress.pattern with one group"},
+	{handlerWith("command: a", "progress: {tool: magick}"), 3, "expected one of ffmpeg, imagemagick, ocrmypdf, tesseract"},
+	{handlerWith("command: a", "progress: {tool: FFmpeg, note: a}"), 3, "brings its own patterns"},
+	{handlerWith("command: a", "progress: {stream: both}"), 3, "expected stdout or stderr"},
+	{handlerWith("command: a", "progress: {note_text: a}"), 3, "needs progress.note"},
 
 	{"workers:\n- name: *\n", 2, `write a * in quotes`},
 	{"log: {}\ndata_dir: \"C:\\jobs\"", 2, "single quotes"},

@@ -32,8 +32,9 @@ type Progress struct {
 var progressPresets = sync.OnceValue(func() map[string]Progress {
 	ffmpegTime := regexp.MustCompile(`^(?:frame|size)=.* time=(\d+:\d\d:\d\d\.\d+) `)
 	return map[string]Progress{
-		"ffmpeg":      {Pattern: ffmpegTime, Total: regexp.MustCompile(`^  Duration: ([\d:.]+), `), Note: ffmpegTime, NoteText: "$1"},
-		"imagemagick": {Note: regexp.MustCompile(`^([\w/ -]+)\[.*\]: (\d+ of \d+), \d+% complete$`), NoteText: "$1: $2"},
+		"ffmpeg": {Pattern: ffmpegTime, Total: regexp.MustCompile(`^  Duration: ([\d:.]+), `), Note: ffmpegTime, NoteText: "$1"},
+		// It writes "resize image[a.tif]", and for a path "Resize/Image//mnt/scans[a.tif]".
+		"imagemagick": {Note: regexp.MustCompile(`^([A-Za-z ]+).*\]: (\d+ of \d+), \d+% complete$`), NoteText: "$1: $2"},
 		"ocrmypdf":    {Note: regexp.MustCompile(`^ *(\d+) Page rotation: `), NoteText: "Page $1"},
 		"tesseract":   {Note: regexp.MustCompile(`^Page \d+`)},
 	}

@@ -45,7 +45,7 @@ func (r *ranker) rank(line string) rank {
 		// Python names the exception after the frames, and its class can have any name.
 		r.inPythonTrace = false
 		return exception
-	case indented && (strings.HasPrefix(code, "at ") || strings.HasPrefix(line, "\t/")):
+	case indented && (strings.HasPrefix(code, "at ") || line[0] == '\t' && strings.Contains(code, ".go:")):
 		return frame
 	}
 	lower := strings.ToLower(line)

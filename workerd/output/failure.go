@@ -94,13 +94,17 @@ func (l *Log) addLine(written string, redrawn bool) {
 }
 
 // cause returns the last line of the highest rank, and no line if all are ordinary.
+// Of errors in a row it takes the first, from which the others tend to follow.
 func (l *Log) cause() (cause line) {
 	l.parse(string(l.pending))
 	l.pending = nil
+	var above line
 	for _, candidate := range l.lines {
-		if candidate.rank >= max(cause.rank, suspect) {
+		follows := candidate.rank == errorLine && above.rank == errorLine && candidate.number == above.number+1
+		if candidate.rank >= max(cause.rank, suspect) && !follows {
 			cause = candidate
 		}
+		above = candidate
 	}
 	return cause
 }
