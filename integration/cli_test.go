@@ -230,9 +230,9 @@ func TestCLIKeepsUsersTextFromTheTerminal(t *testing.T) {
 func TestCLIPausesWorkersAndCompletesNames(t *testing.T) {
 	t.Parallel()
 	o := startOperator(t, shellWorker)
-	eventually(t, "the daemon is listed", func() bool { return strings.Contains(o.ok("workers", "list"), "taking jobs") })
+	eventually(t, "the daemon is listed", func() bool { return strings.Contains(o.ok("workers", "list"), "Ready") })
 	assert.JSONEq(t, `{"name":"a","paused":true,"live":true}`, o.ok("workers", "pause", "a", "--json"))
-	assert.Regexp(t, `\nA .* Echo +0 of 1 +paused`, o.ok("workers", "list"))
+	assert.Regexp(t, `\nA .* Echo +0 of 1 +Paused`, o.ok("workers", "list"))
 	o.ok("workers", "resume", "A")
 	assert.Empty(t, fromJSON[tasks.Fleet](t, o.ok("workers", "list", "--json")).Paused)
 	o.fails(2, "Did you mean `jobgate jobs abort`?", "jobs", "cancel")

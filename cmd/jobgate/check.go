@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/check"
@@ -18,12 +20,12 @@ func checkCommand() *cobra.Command {
 		Short: "Test the settings, the store and the handlers' programs",
 		Long: "Test the settings, the store and the handlers' programs, and show what a machine would run.\n\n" +
 			"It runs no job and changes nothing. It exits with 1 if it finds an error.",
-		Args:              words(0, 0, ""),
+		Args:              cli.Words(0, 0, ""),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	machine := command.Flags().String("machine", "", "show the worker settings of the machine with this `NAME` (default: workerd.name)")
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
-	completeFlag(command, "machine", completeListedMachines)
+	cli.CompleteFlag(command, "machine", completeListedMachines)
 	command.RunE = func(*cobra.Command, []string) (err error) {
 		report := check.Run(command.Context(), command.Flag("config").Value.String(), *machine)
 		if out := screen.New(command.OutOrStdout()); *asJSON {
@@ -40,9 +42,9 @@ func checkCommand() *cobra.Command {
 }
 
 func completeListedMachines(command *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if config, err := loadConfig(command); err == nil && config.Workers != nil {
+	if config, err := cli.LoadConfig(command); err == nil && config.Workers != nil {
 		for _, machine := range config.Workers.Machines {
-			if isPlainWord(machine.Name) {
+			if cli.IsPlainWord(machine.Name) {
 				names = append(names, machine.Name)
 			}
 		}
@@ -74,9 +76,9 @@ func printCheck(on *screen.Screen, report *check.Report) error {
 			program = "cannot be run"
 		}
 		if t.Listed {
-			types.Row(typeLabel(t.Name), admission(t), t.Attempts, t.ProgressRate, hangTime(t.JobType), program)
+			types.Row(screen.TypeLabel(t.Name), admission(t), t.Attempts, t.ProgressRate, hangTime(t.JobType), program)
 		} else {
-			types.Row(typeLabel(t.Name), "not listed", "-", "-", "-", program)
+			types.Row(screen.TypeLabel(t.Name), "not listed", "-", "-", "-", program)
 		}
 	}
 	return types.Flush()

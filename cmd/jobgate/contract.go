@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
@@ -45,7 +47,7 @@ func diffContract(command *cobra.Command, arguments []string, asJSON bool) (diff
 	if err := cobra.ExactArgs(1)(command, arguments); err != nil {
 		return 0, err
 	}
-	config, err := loadConfig(command)
+	config, err := cli.LoadConfig(command)
 	if err != nil {
 		return 0, err
 	}

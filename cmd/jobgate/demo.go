@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/demo"
@@ -16,7 +18,7 @@ func demoCommand() *cobra.Command {
 		Long: "Watch some jobs run, with nothing to set up.\n\n" +
 			"It starts a server on a free port, in a temporary folder that it removes again.\n" +
 			"It reads no config.yaml and no JOBGATE_ variable.",
-		Args: noWords,
+		Args: cli.NoWords,
 	}
 	stay := command.Flags().Bool("stay", false, "keep the server running afterwards, until Ctrl-C")
 	shrink := &cobra.Command{

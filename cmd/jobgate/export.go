@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +29,7 @@ func exportCommand() *cobra.Command {
 			"CSV has the columns of dbo.JobsTable, and is for reports.",
 		Example: "  jobgate export backup.jsonl\n" +
 			"  jobgate export january.csv --from 2027-01-01 --to 2027-02-01",
-		Args: words(1, 1, "name the file to write, or - for standard output"),
+		Args: cli.Words(1, 1, "name the file to write, or - for standard output"),
 		RunE: inSession(func(s *session, words []string) error { return s.export(words[0]) }),
 	}
 	flags := command.Flags()
@@ -41,13 +41,13 @@ func exportCommand() *cobra.Command {
 	flags.String("from", "", "only jobs added at this `TIME` or later, such as '2027-01-31 08:00' or 2h (ago)")
 	flags.String("to", "", "only jobs added before this `TIME`")
 	flags.String("time-zone", "", "the `ZONE` of those times and of the times in a CSV file (default: local)")
-	completeFlag(command, "status", completeStatuses)
+	cli.CompleteFlag(command, "status", cli.CompleteStatuses)
 	return command
 }
 
 func (s *session) export(name string) (err error) {
 	selection, err := s.selection()
-	zone, zoneErr := s.zone()
+	zone, zoneErr := s.Zone()
 	if err := cmp.Or(err, zoneErr, s.oneOf("format", "jsonl", "csv")); err != nil {
 		return err
 	}
@@ -56,20 +56,20 @@ func (s *session) export(name string) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, closeStore()) }()
-	others, err := store.AdoptAll(s.ctx)
+	others, err := store.AdoptAll(s.Ctx)
 	if err != nil {
 		return err
 	}
 	count := 0
 	err = s.writeExport(name, func(w io.Writer) error {
 		jobs := s.dump(store, selection, &count)
-		if s.text("format") == "csv" || !s.has("format") && strings.EqualFold(filepath.Ext(name), ".csv") {
+		if s.Text("format") == "csv" || !s.Has("format") && strings.EqualFold(filepath.Ext(name), ".csv") {
 			return jobstable.Write(w, jobs, zone)
 		}
-		if slices.ContainsFunc([]string{"type", "status", "day", "from", "to"}, s.has) {
+		if slices.ContainsFunc([]string{"type", "status", "day", "from", "to"}, s.Has) {
 			return backup.Write(w, jobs)
 		}
-		controls, err := store.DumpControls(s.ctx)
+		controls, err := store.DumpControls(s.Ctx)
 		if err != nil {
 			return err
 		}
@@ -78,22 +78,19 @@ func (s *session) export(name string) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	s.aside.Say("Exported %s.", screen.Count(count, "job"))
+	s.Aside.Say("Exported %s.", screen.Count(count, "job"))
 	for _, queue := range slices.Sorted(maps.Keys(others)) {
-		s.aside.Say("Left out %s in the queue %q, of types that jobgate was not given.", screen.Count(others[queue], "Asynq task"), queue)
+		s.Aside.Say("Left out %s in the queue %q, of types that jobgate was not given.", screen.Count(others[queue], "Asynq task"), queue)
 	}
 	return nil
 }
 
 func (s *session) selection() (selection tasks.Selection, err error) {
 	selection.Types = s.types()
-	selection.Statuses, err = s.statuses()
-	period := url.Values{}
-	err = cmp.Or(err, s.atMostOne("day", "from"), s.atMostOne("day", "to"), s.addPeriod(period))
-	// An end that was not given stays zero.
-	selection.From, _ = time.Parse(time.RFC3339, period.Get("from"))
-	selection.To, _ = time.Parse(time.RFC3339, period.Get("to"))
-	return selection, err
+	selection.Statuses, err = s.Statuses()
+	var badPeriod error
+	selection.From, selection.To, badPeriod = s.Period()
+	return selection, cmp.Or(err, badPeriod)
 }
 
 // types reads a --type that may be repeated.
@@ -105,10 +102,10 @@ func (s *session) types() []string {
 func (s *session) dump(store *tasks.Store, selection tasks.Selection, count *int) backup.Jobs {
 	return func(yield func(*tasks.Snapshot, error) bool) {
 		// It only scales the bar, and Dump meets any error again.
-		total, _ := store.Count(s.ctx, selection)
-		meter := s.aside.Meter()
+		total, _ := store.Count(s.Ctx, selection)
+		meter := s.Aside.Meter()
 		defer meter.Close()
-		for jobs, err := range readAhead(s.ctx, store.Dump(s.ctx, selection), func(job *tasks.Snapshot) *tasks.Snapshot { return job }) {
+		for jobs, err := range readAhead(s.Ctx, store.Dump(s.Ctx, selection), func(job *tasks.Snapshot) *tasks.Snapshot { return job }) {
 			for _, job := range jobs {
 				if *count++; !yield(job, nil) {
 					return
@@ -125,10 +122,10 @@ func (s *session) dump(store *tasks.Store, selection tasks.Selection, count *int
 
 func (s *session) writeExport(name string, write func(io.Writer) error) error {
 	if name == "-" {
-		if s.out.Width > 0 {
-			s.aside.Width = 0 // a bar would be drawn over the jobs
+		if s.Out.Width > 0 {
+			s.Aside.Width = 0 // a bar would be drawn over the jobs
 		}
-		return write(s.out)
+		return write(s.Out)
 	}
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		// A pipe or a device must not be replaced.

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/ianaindex"
@@ -37,7 +38,7 @@ func importCommand() *cobra.Command {
 		Example: "  jobgate import jobs.csv --time-zone Europe/Berlin --quotes doubled --dry-run\n" +
 			"  jobgate import jobs.csv --time-zone Europe/Berlin --quotes doubled --type Ocr --take-over\n" +
 			"  jobgate import backup.jsonl",
-		Args: words(1, 1, "name the file to import"),
+		Args: cli.Words(1, 1, "name the file to import"),
 		RunE: func(command *cobra.Command, words []string) error {
 			file, err := openImportFile(command, words[0])
 			if err != nil {
@@ -83,7 +84,7 @@ func openImportFile(command *cobra.Command, name string) (_ *importFile, err err
 	encodingName := command.Flag("encoding").Value.String()
 	encoding, _ := ianaindex.IANA.Encoding(encodingName)
 	if encoding == nil {
-		return nil, usageError(command, "--encoding is %.100q: expected a name such as windows-1252, cp850 or utf-16le", encodingName)
+		return nil, cli.UsageError(command, "--encoding is %.100q: expected a name such as windows-1252, cp850 or utf-16le", encodingName)
 	}
 	decoder := transform.Transformer(encoding.NewDecoder())
 	if encoding == unicode.UTF8 {
@@ -131,7 +132,7 @@ func (s *session) importJobs(file *importFile) error {
 		table := jobstable.NewReader(file.text, options)
 		if err = run.all(table.Rows()); err == nil {
 			for _, note := range table.Notes() {
-				s.aside.Say("%s", note)
+				s.Aside.Say("%s", note)
 			}
 		}
 	}
@@ -146,27 +147,19 @@ func (s *session) importJobs(file *importFile) error {
 
 func (s *session) tableOptions() (options jobstable.Options, err error) {
 	options = jobstable.Options{
-		DateOrder: s.text("date-order"), RepeatedHour: s.text("repeated-hour"),
-		Quotes: jobstable.Quotes(s.text("quotes")), Uncut: s.is("uncut"),
+		DateOrder: s.Text("date-order"), RepeatedHour: s.Text("repeated-hour"),
+		Quotes: jobstable.Quotes(s.Text("quotes")), Uncut: s.Is("uncut"),
 	}
-	if s.text("time-zone") != "" {
-		options.Zone, err = s.zone()
+	if s.Text("time-zone") != "" {
+		options.Zone, err = s.Zone()
 	}
 	return options, cmp.Or(err, s.oneOf("date-order", "dmy", "mdy"), s.oneOf("repeated-hour", "first", "second"),
 		s.oneOf("quotes", "doubled", "plain", "none"))
 }
 
 func (s *session) oneOf(flag string, values ...string) error {
-	if s.has(flag) && !slices.Contains(values, s.text(flag)) {
-		return s.misuse("--%s is %.100q: expected %s", flag, s.text(flag), strings.Join(values, " or "))
+	if s.Has(flag) && !slices.Contains(values, s.Text(flag)) {
+		return s.Misuse("--%s is %.100q: expected %s", flag, s.Text(flag), strings.Join(values, " or "))
 	}
 	return nil
-}
-
-func (s *session) zone() (*time.Location, error) {
-	zone, err := time.LoadLocation(cmp.Or(s.text("time-zone"), "Local"))
-	if err != nil {
-		return nil, s.misuse("--time-zone is %.100q: expected a name such as Europe/Berlin", s.text("time-zone"))
-	}
-	return zone, nil
 }

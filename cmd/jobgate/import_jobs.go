@@ -39,9 +39,9 @@ func newImport(s *session, store *tasks.Store, file *importFile) *jobImport {
 // expectTable finds out how often the old server tries a job. Of several machines'
 // settings the highest counts, since any of them may take the job.
 func (run *jobImport) expectTable() error {
-	workers := run.config.Workers
+	workers := run.Config.Workers
 	if workers == nil {
-		published, err := run.store.PublishedSettings(run.ctx)
+		published, err := run.store.PublishedSettings(run.Ctx)
 		if len(published) > 0 {
 			workers, err = settings.DecodeWorkers(published)
 		}
@@ -56,8 +56,8 @@ func (run *jobImport) expectTable() error {
 		}
 	}
 	given, _ := run.Flags().GetInt("attempts")
-	if run.has("attempts") && given < 1 {
-		return run.misuse("--attempts is %d: expected 1 or more", given)
+	if run.Has("attempts") && given < 1 {
+		return run.Misuse("--attempts is %d: expected 1 or more", given)
 	}
 	usual := settings.DefaultJobType("").Attempts
 	run.attemptsOf = func(jobType string) int { return cmp.Or(given, most[tasks.Fold(jobType)], usual) }
@@ -65,34 +65,34 @@ func (run *jobImport) expectTable() error {
 }
 
 func (run *jobImport) all(rows backup.Rows) error {
-	meter := run.aside.Meter()
+	meter := run.Aside.Meter()
 	defer meter.Close()
-	for batch, err := range readAhead(run.ctx, rows, func(row backup.Row) *tasks.Snapshot { return row.Job }) {
+	for batch, err := range readAhead(run.Ctx, rows, func(row backup.Row) *tasks.Snapshot { return row.Job }) {
 		if err := cmp.Or(run.storeBatch(batch, meter.Above()), err); err != nil {
 			return err
 		}
 		meter.Show(run.file.read.Load(), run.file.size, screen.Count(run.rows, "row"))
 	}
-	return run.store.CheckImportMemory(run.ctx, run.unstored)
+	return run.store.CheckImportMemory(run.Ctx, run.unstored)
 }
 
 // restore stops a table before it has filled the store, which clients are using.
 func (run *jobImport) restore(jobs []*tasks.Snapshot) (verdicts []error, err error) {
-	if run.is("dry-run") {
-		verdicts, err = run.store.CheckRestore(run.ctx, jobs)
+	if run.Is("dry-run") {
+		verdicts, err = run.store.CheckRestore(run.Ctx, jobs)
 		run.unstored += tableBytes(jobs, verdicts)
 		return verdicts, err
 	}
-	if run.store.CheckImportMemory(run.ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
+	if run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
 		// Rows that will be skipped need no room.
-		if verdicts, err = run.store.CheckRestore(run.ctx, jobs); err == nil {
-			err = run.store.CheckImportMemory(run.ctx, tableBytes(jobs, verdicts))
+		if verdicts, err = run.store.CheckRestore(run.Ctx, jobs); err == nil {
+			err = run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, verdicts))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return run.store.Restore(run.ctx, jobs)
+	return run.store.Restore(run.Ctx, jobs)
 }
 
 // tableBytes is the memory for those jobs that are rows of a table, and are not refused.
@@ -121,10 +121,10 @@ func (run *jobImport) restoreControls(controls *tasks.Controls, remarks *screen.
 			remarks.Say("The backup pauses the schedule %q.", schedule.Name)
 		}
 	}
-	if run.is("dry-run") {
+	if run.Is("dry-run") {
 		return nil
 	}
-	return run.store.RestoreControls(run.ctx, *controls)
+	return run.store.RestoreControls(run.Ctx, *controls)
 }
 
 func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) error {
@@ -178,15 +178,15 @@ func (run *jobImport) admits(job *tasks.Snapshot) bool {
 		run.types[name]++
 	}
 	// A copy would answer for the job, and hide what the old server does with it.
-	if job.FromTable && run.config.Legacy.Takes(job.TypeName()) {
+	if job.FromTable && run.Config.Legacy.Takes(job.TypeName()) {
 		run.notMoved++
 		return false
 	}
 	if !job.FromTable || !jobstable.Convert(job, run.attemptsOf(job.TypeName())) {
-		job.EvenIfDeleted = run.is("restore-deleted")
+		job.EvenIfDeleted = run.Is("restore-deleted")
 		return true
 	}
-	if !run.is("take-over") {
+	if !run.Is("take-over") {
 		run.unfinished++
 		return false
 	}
@@ -199,10 +199,10 @@ func (run *jobImport) sumUp(err error) error {
 		return err
 	}
 	verb := "Imported"
-	if run.is("dry-run") {
+	if run.Is("dry-run") {
 		verb = "Would import"
 	}
-	run.out.Say("%s %s from %s.", verb, screen.Count(run.stored+run.takenOver, "job"), screen.Count(run.rows, "row"))
+	run.Out.Say("%s %s from %s.", verb, screen.Count(run.stored+run.takenOver, "job"), screen.Count(run.rows, "row"))
 	for _, line := range []struct {
 		count int
 		what  string
@@ -217,12 +217,12 @@ func (run *jobImport) sumUp(err error) error {
 		{run.rejected, "rejected"},
 	} {
 		if line.count > 0 {
-			run.out.Say("%9d %s", line.count, line.what)
+			run.Out.Say("%9d %s", line.count, line.what)
 		}
 	}
 	for name, rows := range run.types {
 		if rows == 0 && err == nil {
-			run.aside.Say("No row has the type %q.", name)
+			run.Aside.Say("No row has the type %q.", name)
 		}
 	}
 	if err == nil && run.rejected > 0 {

@@ -8,39 +8,50 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
 )
 
+// session is one run of import or export.
+type session struct{ *cli.Session }
+
+func inSession(act func(s *session, words []string) error) func(*cobra.Command, []string) error {
+	return cli.InSession(func(s *cli.Session, words []string) error { return act(&session{s}, words) })
+}
+
 // reachStore connects import and export to the store. An embedded store that is not
 // running is opened for the command alone, so that no job changes meanwhile.
 func (s *session) reachStore(mayCreate bool) (store *tasks.Store, closeStore func() error, err error) {
-	store, err = node.OpenStore(s.ctx, s.config)
+	store, err = node.OpenStore(s.Ctx, s.Config)
 	if err == nil {
 		return store, store.Close, nil
 	} else if !errors.Is(err, embedded.ErrNotRunning) {
 		return nil, nil, exit.Unreachable.Errorf("%w", err)
 	}
-	folder, removeFolder := s.config.DataDir, func() error { return nil }
+	folder, removeFolder := s.Config.DataDir, func() error { return nil }
 	switch _, err := os.Stat(filepath.Join(folder, "store")); {
 	case !errors.Is(err, fs.ErrNotExist):
 	case !mayCreate:
 		return nil, nil, exit.Unreachable.Errorf("redis.url is not set, and there is no embedded store in %s\nName the settings with --config", folder)
-	case s.is("dry-run"):
+	case s.Is("dry-run"):
 		if folder, err = os.MkdirTemp("", "jobgate-dry-run-"); err != nil {
 			return nil, nil, err
 		}
 		removeFolder = func() error { return os.RemoveAll(folder) }
 	default:
-		s.aside.Say("redis.url is not set, so this makes a new embedded store in %s.", folder)
+		s.Aside.Say("redis.url is not set, so this makes a new embedded store in %s.", folder)
 	}
 	own, err := embedded.Open(folder, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, nil, cmp.Or(err, removeFolder())
 	}
-	if store, err = tasks.Open(s.ctx, own.URL(), s.config.Limits.Limits); err != nil {
+	if store, err = tasks.Open(s.Ctx, own.URL(), s.Config.Limits.Limits); err != nil {
 		return nil, nil, cmp.Or(err, own.Close(), removeFolder())
 	}
 	return store, func() error { return cmp.Or(store.Close(), own.Close(), removeFolder()) }, nil

@@ -9,12 +9,14 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/remote"
+
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
-	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/workerd/process"
 )
 
@@ -44,33 +46,11 @@ func rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().String("config", "", "the configuration `FILE` (default config.yaml, if there is one)")
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return usageError(command, "%w", err)
+		return cli.UsageError(command, "%w", err)
 	})
 	root.AddCommand(serveCommand(), gatewayCommand(), workerdCommand(), versionCommand())
 	root.AddCommand(demoCommand(), importCommand(), contractCommand(), reportCommand(), serviceCommand())
-	root.AddCommand(jobsCommand(), workersCommand(), schedulesCommand(), checkCommand(), exportCommand())
+	root.AddCommand(checkCommand(), exportCommand())
+	root.AddCommand(remote.Commands()...)
 	return root
-}
-
-// usageError says what is wrong with a command line, and where to read on.
-func usageError(command *cobra.Command, format string, values ...any) error {
-	return exit.Usage.Errorf("%w\nSee `%s --help`", fmt.Errorf(format, values...), command.CommandPath())
-}
-
-// words checks how many arguments a command has.
-func words(least, most int, missing string) cobra.PositionalArgs {
-	return func(command *cobra.Command, given []string) error {
-		if len(given) < least {
-			return usageError(command, "%s", missing)
-		} else if len(given) > most {
-			return usageError(command, "%.100q is one argument too many; the form is `%s`", given[most], command.UseLine())
-		}
-		return nil
-	}
-}
-
-var noWords = words(0, 0, "")
-
-func loadConfig(command *cobra.Command) (*settings.Config, error) {
-	return settings.Load(command.Flag("config").Value.String())
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -27,7 +29,7 @@ func reportCommand() *cobra.Command {
   find /mnt/scans -name '*.tif' | jobgate report --parts-file -`,
 		Args: func(command *cobra.Command, words []string) error {
 			if len(words) > 0 {
-				return usageError(command, "%.100q belongs to no option: put quotes around a value that has blanks", words[0])
+				return cli.UsageError(command, "%.100q belongs to no option: put quotes around a value that has blanks", words[0])
 			}
 			return nil
 		},
@@ -89,7 +91,7 @@ func (o reportOptions) reports() (reports []job.Report, err error) {
 	if last != (job.Report{}) {
 		return append(reports, last), nil
 	} else if len(parts) == 0 {
-		return nil, usageError(o.Command, "nothing to report")
+		return nil, cli.UsageError(o.Command, "nothing to report")
 	}
 	return reports, nil
 }
@@ -115,7 +117,7 @@ func (o reportOptions) readPercent(report *job.Report) error {
 	}
 	percent, err := strconv.ParseFloat(strings.Trim(*text, " \t\r\n%"), 64)
 	if err != nil || math.IsNaN(percent) || math.IsInf(percent, 0) {
-		return usageError(o.Command, "--percent is %.100q: expected a number such as 40 or 12.5", *text)
+		return cli.UsageError(o.Command, "--percent is %.100q: expected a number such as 40 or 12.5", *text)
 	}
 	report.Percent = &percent
 	return nil
@@ -129,7 +131,7 @@ func (o reportOptions) readErrorID(report *job.Report) error {
 	}
 	id, err := strconv.ParseInt(strings.TrimSpace(*text), 10, 32)
 	if err != nil {
-		return usageError(o.Command, "--error-id is %.100q: expected a whole number of 32 bits", *text)
+		return cli.UsageError(o.Command, "--error-id is %.100q: expected a whole number of 32 bits", *text)
 	}
 	report.ErrorID = new(int32(id))
 	return nil
@@ -139,7 +141,7 @@ func (o reportOptions) readType(report *job.Report) error {
 	if text := o.text("type"); text != nil {
 		// An unset variable would otherwise run the same job for ever.
 		if report.Type = strings.TrimSpace(*text); report.Type == "" {
-			return usageError(o.Command, "--type is empty: to run the job again under its own type, use --outcome reset")
+			return cli.UsageError(o.Command, "--type is empty: to run the job again under its own type, use --outcome reset")
 		}
 	}
 	return nil
@@ -152,7 +154,7 @@ func (o reportOptions) readOutcome(report *job.Report) error {
 	if text := o.text("outcome"); text != nil {
 		outcomes = append(outcomes, job.Outcome(strings.ToLower(strings.TrimSpace(*text))))
 		if !slices.Contains([]job.Outcome{job.Completed, job.Failed, job.Aborted, job.Reset}, outcomes[0]) {
-			return usageError(o.Command, "--outcome is %.100q: expected completed, failed, aborted or reset", *text)
+			return cli.UsageError(o.Command, "--outcome is %.100q: expected completed, failed, aborted or reset", *text)
 		}
 	}
 	if report.Error != nil || report.ErrorID != nil {
@@ -163,7 +165,7 @@ func (o reportOptions) readOutcome(report *job.Report) error {
 	}
 	switch outcomes = slices.Compact(outcomes); {
 	case len(outcomes) > 1:
-		return usageError(o.Command, "the outcome cannot be both %s and %s: --error and --error-id mean failed, and --type means reset",
+		return cli.UsageError(o.Command, "the outcome cannot be both %s and %s: --error and --error-id mean failed, and --type means reset",
 			outcomes[0], outcomes[1])
 	case len(outcomes) == 1:
 		report.Outcome = outcomes[0]
@@ -179,7 +181,7 @@ func (o reportOptions) readTexts(report *job.Report) (err error) {
 		}
 	}
 	if fromStdin > 1 {
-		return usageError(o.Command, "only one option can read stdin")
+		return cli.UsageError(o.Command, "only one option can read stdin")
 	}
 	if report.Metadata, err = o.textOrFile("metadata"); err == nil {
 		report.Report, err = o.textOrFile("report")
@@ -192,7 +194,7 @@ func (o reportOptions) textOrFile(name string) (*string, error) {
 	if text == nil {
 		return o.fileText(name + "-file")
 	} else if o.text(name+"-file") != nil {
-		return nil, usageError(o.Command, "give either --%s or --%[1]s-file", name)
+		return nil, cli.UsageError(o.Command, "give either --%s or --%[1]s-file", name)
 	}
 	return text, nil
 }
@@ -204,7 +206,7 @@ func (o reportOptions) fileText(option string) (*string, error) {
 	}
 	// The daemon knows the real limit. This one only stops a runaway pipe.
 	const most = 1 << 30
-	content, err := readText(o.Context(), o.InOrStdin(), *name, most)
+	content, err := cli.ReadText(o.Context(), o.InOrStdin(), *name, most)
 	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", option, err)
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
@@ -19,9 +21,9 @@ func roleCommand(role node.Role, short, details string) *cobra.Command {
 		Use:   string(role),
 		Short: short,
 		Long:  short + ".\n\n" + details,
-		Args:  noWords,
+		Args:  cli.NoWords,
 		RunE: func(command *cobra.Command, _ []string) error {
-			config, err := loadConfig(command)
+			config, err := cli.LoadConfig(command)
 			if err != nil {
 				return err
 			}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
@@ -15,7 +17,7 @@ func serviceCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "service",
 		Short: "Install or uninstall a Windows service",
-		Args:  noWords,
+		Args:  cli.NoWords,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.PersistentFlags().String("name", "", "the service's `NAME` (default jobgate- and the role)")
@@ -40,7 +42,7 @@ func serviceAction(verb, short string, act func(*cobra.Command, service.Service)
 				return service.ErrUnsupported
 			}
 			if len(words) != 1 || !slices.Contains(roles, words[0]) {
-				return usageError(command, "name one role: serve, gateway or workerd")
+				return cli.UsageError(command, "name one role: serve, gateway or workerd")
 			}
 			return act(command, service.Service{Name: cmp.Or(command.Flag("name").Value.String(), "jobgate-"+words[0]), Role: node.Role(words[0])})
 		},
@@ -48,12 +50,12 @@ func serviceAction(verb, short string, act func(*cobra.Command, service.Service)
 }
 
 func installService(command *cobra.Command, s service.Service) error {
-	config, err := loadConfig(command)
+	config, err := cli.LoadConfig(command)
 	if err != nil {
 		return err
 	}
 	if config.File == "" {
-		return usageError(command, "a service needs a configuration file: name it with --config")
+		return cli.UsageError(command, "a service needs a configuration file: name it with --config")
 	}
 	if err := s.Install(config); err != nil {
 		return err

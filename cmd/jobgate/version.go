@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
+
 	"github.com/spf13/cobra"
 )
 
@@ -17,7 +19,7 @@ func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
-		Args:  noWords,
+		Args:  cli.NoWords,
 		Run: func(command *cobra.Command, _ []string) {
 			stamped := "(unknown)"
 			if build, ok := debug.ReadBuildInfo(); ok {

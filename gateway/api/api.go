@@ -42,10 +42,10 @@ type route struct {
 }
 
 func (a *API) routes() []route {
-	bulkParameters := slices.Concat(filterParameters, []string{"all", "cursor"})
+	bulkParameters := slices.Concat(filterParameters, []string{"as_of", "all", "cursor", "limit"})
 	return []route{
 		{"POST /jobs", a.addJobs, nil},
-		{"GET /jobs", a.searchJobs, slices.Concat(filterParameters, []string{"cursor", "limit", "waiting"})},
+		{"GET /jobs", a.searchJobs, slices.Concat(filterParameters, []string{"as_of", "cursor", "limit", "waiting"})},
 		{"GET /jobs/{id}", a.getJob, nil},
 		{"DELETE /jobs/{id}", a.deleteJob, nil},
 		{"POST /jobs/{id}/abort", a.abortJob, nil},

@@ -4,10 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 
 	"github.com/hibiken/asynq"
 
@@ -149,6 +154,62 @@ func TestBulkChangesNeedAFilter(t *testing.T) {
 	f.Equal(1201, strings.Count(f.log.String(), "job deleted"))
 }
 
+func TestABulkChangeWithALimitHandsBackItsCursor(t *testing.T) {
+	f := newFixture(t)
+	ids := f.add(`[{},{},{}]`)
+	asOf := call[api.Page](f, "GET /jobs", "").AsOf
+	f.Eventually(func() bool { return call[api.Page](f, "GET /jobs", "").AsOf.After(asOf) }, testbed.Patience, time.Millisecond)
+	late := f.add(`{}`)[0]
+	query := "as_of=" + asOf.Format(time.RFC3339Nano)
+	f.Equal([]string{ids[2], ids[1], ids[0]}, f.search(query))
+	f.refused("POST /bulk/delete?"+query, "", http.StatusBadRequest, "invalid", "all=true")
+	f.refused("POST /bulk/delete?all=true&limit=0", "", http.StatusBadRequest, "invalid", "1 to 500")
+
+	first := call[api.Changed](f, "POST /bulk/delete?all=true&limit=2&"+query, "")
+	f.Equal([]string{late, ids[1], ids[0]}, f.search(""))
+	f.Equal(api.Changed{Changed: 2}, call[api.Changed](f, "POST /bulk/delete?all=true&"+query+"&cursor="+first.Next, ""))
+	f.Equal([]string{late}, f.search(""))
+}
+
+func TestADayIsWholeWhenClocksChangeAtMidnight(t *testing.T) {
+	for _, day := range []struct{ zone, date, start, end string }{
+		{"Europe/Berlin", "2026-03-29", "28 23:00", "29 22:00"},
+		{"America/Havana", "2026-03-07", "07 05:00", "08 05:00"},
+		{"America/Havana", "2026-03-08", "08 05:00", "09 04:00"}, // starts at 01:00
+		{"America/Havana", "2026-11-01", "01 04:00", "02 05:00"}, // has two midnights
+		{"Asia/Beirut", "2026-03-29", "28 22:00", "29 21:00"},
+		{"Asia/Amman", "2021-10-29", "28 21:00", "29 22:00"},
+	} {
+		zone, err := time.LoadLocation(day.zone)
+		require.NoError(t, err)
+		start, end, err := api.Day(day.date, zone)
+		require.NoError(t, err)
+		require.Equal(t, []string{day.start, day.end}, []string{start.UTC().Format("02 15:04"), end.UTC().Format("02 15:04")}, day)
+	}
+}
+
+func TestEveryHoldIsDocumentedAndSentWithItsWords(t *testing.T) {
+	f := newFixture(t)
+	described, err := document()
+	f.NoError(err)
+	f.Equal(fmt.Sprint(tasks.Holds()), fmt.Sprint(described.Components.Schemas["Hold"].Value.Enum))
+	manual, err := os.ReadFile("../../docs/workers.md")
+	f.NoError(err)
+	id := f.add(`{"type":"Ocr"}`)[0]
+	for _, hold := range tasks.Holds() {
+		f.Contains(string(manual), "| `"+string(hold)+"` |")
+		_, err := f.store.Heartbeat(t.Context(), tasks.Worker{
+			ID: "d1", Name: "W", StartedAt: time.Now(), Types: []tasks.WorkerType{{Name: "Ocr", Hold: hold}}, Jobs: []tasks.WorkerJob{},
+		}, time.Hour, "")
+		f.NoError(err)
+		served, waiting := call[api.Fleet](f, "GET /workers", "").Workers[0].Types[0], call[api.Job](f, "GET /jobs/"+id, "").Waiting
+		f.Equal([]string{string(hold), string(hold), string(hold)}, []string{string(served.Hold), served.State.Name, waiting.Reason})
+		f.NotEqual(served.State.Name, served.State.Label)
+		f.Equal(served.State.Label, waiting.Label)
+		f.Contains(waiting.Message, served.State.Message)
+	}
+}
+
 func TestWorkersCanBeListedAndPaused(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.store.Heartbeat(f.t.Context(), tasks.Worker{
@@ -159,7 +220,8 @@ func TestWorkersCanBeListedAndPaused(t *testing.T) {
 	f.NoError(err)
 	f.Equal(api.Machine{Paused: true, Live: true}, call[api.Machine](f, "POST /workers/worker%201/pause", ""))
 	f.Equal(api.Machine{Paused: true}, call[api.Machine](f, "POST /workers/Typo/pause", ""))
-	f.True(call[tasks.Fleet](f, "GET /workers", "").Workers[0].Paused)
+	paused := call[api.Fleet](f, "GET /workers", "").Workers[0]
+	f.Equal([]any{true, "Paused", "Paused"}, []any{paused.Paused, paused.State.Label, paused.Types[0].State.Label})
 	f.EqualValues(tasks.HoldPaused, call[api.Job](f, "GET /jobs/"+f.add(`{"type":"Ocr"}`)[0], "").Waiting.Reason)
 	f.Equal(api.Machine{Live: true}, call[api.Machine](f, "POST /workers/WORKER%201/resume", ""))
 	f.Equal([]string{"Typo"}, call[tasks.Fleet](f, "GET /workers", "").Paused)

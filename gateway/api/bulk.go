@@ -43,7 +43,8 @@ func (a *API) changeMany(r *http.Request, change audit.Bulk) (any, error) {
 	query := r.URL.Query()
 	filter, badFilter := readFilter(query)
 	all, badFlag := readFlag(query, "all")
-	if err := cmp.Or(badFilter, badFlag); err != nil {
+	size, badSize := readNumber(query, "limit", tasks.MaxPageSize)
+	if err := cmp.Or(badFilter, badFlag, badSize); err != nil {
 		return nil, err
 	}
 	if !all && !slices.ContainsFunc(filterParameters, query.Has) {
@@ -51,12 +52,12 @@ func (a *API) changeMany(r *http.Request, change audit.Bulk) (any, error) {
 	}
 	total := Changed{Next: query.Get("cursor")}
 	for began := time.Now(); ; {
-		changed, next, err := a.control.Apply(r.Context(), change, filter, total.Next, tasks.MaxPageSize)
+		changed, next, err := a.control.Apply(r.Context(), change, filter, total.Next, size)
 		total.Changed, total.Next = total.Changed+changed, next
 		if err != nil && total.Changed > 0 {
 			err = fmt.Errorf("after changing %d jobs: %w", total.Changed, err)
 		}
-		if err != nil || next == "" || time.Since(began) > bulkTime {
+		if err != nil || next == "" || query.Has("limit") || time.Since(began) > bulkTime {
 			return total, err
 		}
 	}

@@ -17,10 +17,29 @@ type Throughput struct {
 	Minutes []tasks.Minute `json:"minutes"`
 }
 
+// Fleet is the live worker daemons, and the machines that are paused, live or not.
+type Fleet struct {
+	Workers []Worker `json:"workers"`
+	Paused  []string `json:"paused"`
+}
+
+// Worker is a daemon's record, with the state that clients show for it.
+type Worker struct {
+	tasks.Worker
+	State tasks.State  `json:"state"`
+	Types []WorkerType `json:"types"`
+}
+
+// WorkerType is one of a daemon's job types, with the state that clients show for it.
+type WorkerType struct {
+	tasks.WorkerType
+	State tasks.State `json:"state"`
+}
+
 // Machine is the answer to a pause or a resume.
 type Machine struct {
 	Paused bool `json:"paused"`
-	// Live is false if no daemon of that name is running. The order holds for when one starts.
+	// Live is false if no daemon of that name is running. A pause applies when one starts.
 	Live bool `json:"live"`
 }
 
@@ -35,7 +54,15 @@ func (a *API) getThroughput(_ http.ResponseWriter, r *http.Request) (any, error)
 }
 
 func (a *API) getWorkers(_ http.ResponseWriter, r *http.Request) (any, error) {
-	return a.store.Fleet(r.Context())
+	stored, err := a.store.Fleet(r.Context())
+	fleet := Fleet{Workers: make([]Worker, len(stored.Workers)), Paused: stored.Paused}
+	for i, w := range stored.Workers {
+		fleet.Workers[i] = Worker{w, w.State(), make([]WorkerType, len(w.Types))}
+		for j, t := range w.Types {
+			fleet.Workers[i].Types[j] = WorkerType{t, w.TypeState(t)}
+		}
+	}
+	return fleet, err
 }
 
 func (a *API) pauseMachine(paused bool) func(http.ResponseWriter, *http.Request) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -21,10 +22,11 @@ type Job struct {
 	Waiting *tasks.Waiting `json:"waiting,omitempty"`
 }
 
-// Page is a stretch of search results; see tasks.Page.
+// Page is one page of search results; see tasks.Page.
 type Page struct {
-	Jobs []Job  `json:"jobs"`
-	Next string `json:"next,omitempty"`
+	Jobs []Job     `json:"jobs"`
+	Next string    `json:"next,omitempty"`
+	AsOf time.Time `json:"as_of,omitzero"`
 }
 
 // AbortOptions is the body of an abort.
@@ -74,7 +76,7 @@ func (a *API) searchJobs(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	found, err := a.store.Search(r.Context(), filter, query.Get("cursor"), size)
-	page := Page{Jobs: withoutWaits(found.Jobs), Next: found.Next}
+	page := Page{Jobs: withoutWaits(found.Jobs), Next: found.Next, AsOf: found.AsOf}
 	if explain && err == nil {
 		err = a.explainWaits(r.Context(), page.Jobs)
 	}

@@ -50,6 +50,7 @@ paths:
         - $ref: "#/components/parameters/time_zone"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/limit"
         - {name: waiting, in: query, description: Also say why each New job waits, schema: {type: boolean, default: false}}
@@ -61,10 +62,11 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [jobs]
+                required: [jobs, as_of]
                 properties:
                   jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
                   next: {type: string, description: The cursor of the next page; absent at the end}
+                  as_of: {type: string, format: date-time, description: The time of the search by the store's clock}
         default: {$ref: "#/components/responses/Problem"}
 
   /jobs/{id}:
@@ -192,7 +194,12 @@ paths:
       - $ref: "#/components/parameters/time_zone"
       - $ref: "#/components/parameters/from"
       - $ref: "#/components/parameters/to"
+      - $ref: "#/components/parameters/as_of"
       - $ref: "#/components/parameters/cursor"
+      - name: limit
+        in: query
+        description: Hand back a cursor after about this many jobs, instead of after five seconds
+        schema: {type: integer, minimum: 1, maximum: 500}
       - {name: all, in: query, description: Needed when there is no filter, schema: {type: boolean}}
     post:
       operationId: abortJobs
@@ -430,6 +437,13 @@ components:
     time_zone: {name: time_zone, in: query, description: The zone of `day`, schema: {type: string, default: UTC}}
     from: {name: from, in: query, description: Added at this time or later, schema: {type: string, format: date-time}}
     to: {name: to, in: query, description: Added before this time, schema: {type: string, format: date-time}}
+    as_of:
+      name: as_of
+      in: query
+      description: >-
+        The `as_of` of an earlier search. Leaves out the jobs that have since been added, or have
+        come to the filter's status or worker, so that a bulk change touches no job unseen.
+      schema: {type: string, format: date-time}
     cursor: {name: cursor, in: query, description: The `next` of the call before, schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
 
@@ -528,10 +542,9 @@ components:
           required: [reason, message]
           properties:
             reason:
-              type: string
-              enum:
-                [in_line, no_worker, delayed, backing_off, grouped, earlier_run, queue_paused,
-                 paused, slots_full, cores_full, cpu_gate, machine_full, fleet_full, store_full, handler_broken, not_listed]
+              oneOf:
+                - {type: string, enum: [in_line, no_worker, delayed, backing_off, grouped, earlier_run, queue_paused]}
+                - $ref: "#/components/schemas/Hold"
             message: {type: string}
             label: {type: string, description: "If the reason is a hold, the label of its State"}
             tone: {type: string, description: "If the reason is a hold, the tone of its State"}
@@ -608,10 +621,30 @@ components:
         delayed: {type: integer, description: New jobs that wait for a time}
         jobs: {type: object, description: By status, additionalProperties: {type: integer}}
 
+    Hold:
+      type: string
+      description: Why a daemon takes no job of a type
+      enum: [slots_full, cores_full, fleet_full, machine_full, cpu_gate, store_full, paused, handler_broken, not_listed]
+
+    State:
+      type: object
+      description: What to show for a daemon, or for one of its job types
+      additionalProperties: false
+      required: [name, label, tone, rank]
+      properties:
+        name:
+          type: string
+          description: >-
+            For a daemon `idle`, `working`, `paused` or `stopping`. For a type `ready`, `stopping` or a Hold.
+        label: {type: string, description: The name in words for people}
+        tone: {type: string, enum: [good, busy, warn, bad]}
+        message: {type: string, description: Why no job is taken}
+        rank: {type: integer, description: "Among the states of a type, the lowest is closest to taking a job"}
+
     Worker:
       type: object
       additionalProperties: false
-      required: [id, name, pid, started_at, paused, stopping, cores, cpu, types, jobs]
+      required: [id, name, pid, started_at, paused, stopping, state, cores, cpu, types, jobs]
       properties:
         id: {type: string}
         name: {type: string}
@@ -619,6 +652,7 @@ components:
         started_at: {type: string, format: date-time}
         paused: {type: boolean}
         stopping: {type: boolean}
+        state: {$ref: "#/components/schemas/State"}
         cores: {type: number}
         cpu: {type: number, description: Percent of those cores in use}
         types:
@@ -626,12 +660,13 @@ components:
           items:
             type: object
             additionalProperties: false
-            required: [name, running, slots]
+            required: [name, running, slots, state]
             properties:
               name: {type: string}
               running: {type: integer}
               slots: {type: integer}
-              hold: {type: string, enum: [paused, slots_full, cores_full, cpu_gate, machine_full, fleet_full, store_full, handler_broken, not_listed]}
+              hold: {$ref: "#/components/schemas/Hold"}
+              state: {$ref: "#/components/schemas/State"}
               problem: {type: string}
               cores: {type: string, description: "What a job takes of the machine: a number, `all` or `fleet`"}
               title: {type: string, description: The handler's name}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // containers and Windows have no zone files
 
+	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -44,15 +44,16 @@ func readFilter(query url.Values) (filter tasks.Filter, err error) {
 			filter.Statuses = append(filter.Statuses, statusNamed(strings.TrimSpace(name)))
 		}
 	}
-	var badFrom, badTo, badDay error
+	var badFrom, badTo, badAsOf, badDay error
 	filter.From, badFrom = readTime(query, "from")
 	filter.To, badTo = readTime(query, "to")
+	filter.AsOf, badAsOf = readTime(query, "as_of")
 	if query.Has("day") {
 		badDay = narrowToDay(&filter, query)
 	} else if query.Has("time_zone") {
 		badDay = invalid("time_zone goes only with day")
 	}
-	return filter, cmp.Or(badFrom, badTo, badDay)
+	return filter, cmp.Or(badFrom, badTo, badAsOf, badDay)
 }
 
 // statusNamed ignores letter case. The store refuses a name that is none.
@@ -60,19 +61,42 @@ func statusNamed(name string) tasks.Status {
 	return cmp.Or(tasks.StatusNamed(name), tasks.Status(name))
 }
 
-func narrowToDay(filter *tasks.Filter, query url.Values) error {
-	zone, err := time.LoadLocation(query.Get("time_zone"))
-	if err != nil {
-		return invalid("time_zone %.64q is no name like Europe/Berlin", query.Get("time_zone"))
+// Day returns the start of a date such as 2027-01-31 in a zone, and that of the next.
+func Day(date string, zone *time.Location) (start, end time.Time, err error) {
+	day, err := time.Parse(time.DateOnly, date)
+	if err != nil || day.IsZero() {
+		return start, end, invalid("day %.64q is no date like 2027-01-31", date)
 	}
-	start, err := time.ParseInLocation(time.DateOnly, query.Get("day"), zone)
+	return startOfDay(day, zone), startOfDay(day.AddDate(0, 0, 1), zone), nil
+}
+
+// startOfDay allows for the zones whose clocks change at midnight, which then
+// comes twice or not at all.
+func startOfDay(day time.Time, zone *time.Location) time.Time {
+	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
+	changed, changes := start.ZoneBounds()
+	if start.Day() != day.Day() {
+		return changes
+	} else if before := changed.Add(-time.Second); !changed.IsZero() && before.Format(time.DateOnly) == start.Format(time.DateOnly) {
+		hour, minute, second := before.Clock()
+		return before.Add(-time.Duration(3600*hour+60*minute+second) * time.Second)
+	}
+	return start
+}
+
+func narrowToDay(filter *tasks.Filter, query url.Values) error {
+	zone, err := settings.LoadZone(cmp.Or(query.Get("time_zone"), "UTC"))
 	if err != nil {
-		return invalid("day %.64q is no date like 2027-01-31", query.Get("day"))
+		return invalid("time_zone is %.64q: %w", query.Get("time_zone"), err)
+	}
+	start, end, err := Day(query.Get("day"), zone)
+	if err != nil {
+		return err
 	}
 	if start.After(filter.From) {
 		filter.From = start
 	}
-	if end := start.AddDate(0, 0, 1); filter.To.IsZero() || end.Before(filter.To) {
+	if filter.To.IsZero() || end.Before(filter.To) {
 		filter.To = end
 	}
 	return nil

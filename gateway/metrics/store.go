@@ -107,11 +107,9 @@ func statusLabel(status tasks.Status) string { return strings.ToLower(string(sta
 func countWorkers(workers []tasks.Worker) (byState, byQueue map[string]float64) {
 	byState, byQueue = map[string]float64{"active": 0, "paused": 0, "stopping": 0}, map[string]float64{}
 	for _, w := range workers {
-		switch {
-		case w.Stopping:
-			byState["stopping"]++
-		case w.Paused:
-			byState["paused"]++
+		switch state := w.State().Name; state {
+		case "paused", "stopping":
+			byState[state]++
 		default:
 			byState["active"]++
 			for _, t := range w.Types {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
@@ -91,6 +92,15 @@ func (c *Client) Search(ctx context.Context, query url.Values, most int) iter.Se
 	}
 }
 
+// AsOf returns the value of as_of that keeps a query to the jobs that match it now.
+func (c *Client) AsOf(ctx context.Context, query url.Values) (string, error) {
+	first := url.Values{"limit": {"1"}}
+	maps.Copy(first, query)
+	var page api.Page
+	err := c.call(ctx, http.MethodGet, "/jobs", first, nil, &page)
+	return page.AsOf.Format(time.RFC3339Nano), err
+}
+
 // Change is an abort, a reset or a delete, with the body that the API takes for it.
 type Change struct {
 	Verb    string
@@ -133,13 +143,13 @@ func (c *Client) Queues(ctx context.Context) ([]tasks.QueueInfo, error) {
 }
 
 // Fleet returns the live daemons and the paused machines.
-func (c *Client) Fleet(ctx context.Context) (fleet tasks.Fleet, err error) {
+func (c *Client) Fleet(ctx context.Context) (fleet api.Fleet, err error) {
 	err = c.call(ctx, http.MethodGet, "/workers", nil, nil, &fleet)
 	return fleet, err
 }
 
-// Order tells a machine to "pause" or to "resume".
-func (c *Client) Order(ctx context.Context, name, verb string) (machine api.Machine, err error) {
+// PauseMachine tells a machine to "pause" or to "resume".
+func (c *Client) PauseMachine(ctx context.Context, name, verb string) (machine api.Machine, err error) {
 	err = c.call(ctx, http.MethodPost, "/workers"+segment(name)+"/"+verb, nil, nil, &machine)
 	return machine, err
 }

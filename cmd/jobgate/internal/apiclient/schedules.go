@@ -48,8 +48,8 @@ func (c *Client) RunSchedule(ctx context.Context, name string) (ids []string, er
 	return added.IDs, err
 }
 
-// OrderSchedule tells a schedule to "pause" or to "resume".
-func (c *Client) OrderSchedule(ctx context.Context, name, verb string) (state api.Schedule, err error) {
+// PauseSchedule tells a schedule to "pause" or to "resume".
+func (c *Client) PauseSchedule(ctx context.Context, name, verb string) (state api.Schedule, err error) {
 	err = c.call(ctx, http.MethodPost, "/schedules"+segment(name)+"/"+verb, nil, nil, &state)
 	return state, err
 }

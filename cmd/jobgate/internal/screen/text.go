@@ -4,6 +4,7 @@ package screen
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -83,3 +84,6 @@ func Span(d time.Duration) string {
 	}
 	return fmt.Sprintf("%dd", d/day)
 }
+
+// TypeLabel shows a job type, which may be empty.
+func TypeLabel(name string) string { return cmp.Or(name, "(untyped)") }

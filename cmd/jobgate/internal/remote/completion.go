@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"context"
@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -20,10 +21,6 @@ const (
 	// completedIDs is how many of the newest jobs are offered.
 	completedIDs = 200
 )
-
-func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, complete))
-}
 
 func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(command *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -40,9 +37,10 @@ func fromGateway(find func(s *session, offer func(name, hint string))) cobra.Com
 		ctx, cancel := context.WithTimeout(context.Background(), completionTime)
 		defer cancel()
 		taken := slices.Clone(words)
-		if s, err := newSession(ctx, command); err == nil && s.connect() == nil {
+		shared, err := cli.NewSession(ctx, command)
+		if s := (&session{Session: shared}); err == nil && s.connect() == nil {
 			find(s, func(name, hint string) {
-				if isPlainWord(name) && strings.HasPrefix(tasks.Fold(name), tasks.Fold(typed)) && !slices.Contains(taken, name) {
+				if cli.IsPlainWord(name) && strings.HasPrefix(tasks.Fold(name), tasks.Fold(typed)) && !slices.Contains(taken, name) {
 					taken = append(taken, name)
 					choices = append(choices, cobra.CompletionWithDesc(name, hint))
 				}
@@ -52,32 +50,15 @@ func fromGateway(find func(s *session, offer func(name, hint string))) cobra.Com
 	}
 }
 
-// isPlainWord keeps out names that a shell's completion script would expand or run.
-func isPlainWord(name string) bool {
-	return name != "" && name[0] != '-' && !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:/@+", r)
-	})
-}
-
-func completeStatuses(_ *cobra.Command, _ []string, typed string) (choices []string, _ cobra.ShellCompDirective) {
-	earlier := typed[:strings.LastIndex(typed, ",")+1]
-	for _, status := range tasks.Statuses {
-		if choice := earlier + strings.ToLower(string(status)); strings.HasPrefix(strings.ToLower(choice), strings.ToLower(typed)) {
-			choices = append(choices, choice)
-		}
-	}
-	return choices, cobra.ShellCompDirectiveNoFileComp
-}
-
 var completeTypes = fromGateway(func(s *session, offer func(name, hint string)) {
-	queues, _ := s.api.Queues(s.ctx)
+	queues, _ := s.api.Queues(s.Ctx)
 	for _, queue := range queues {
 		offer(queue.Type, screen.Count(queue.Jobs[tasks.New], "job")+" waiting")
 	}
 })
 
 var completeMachines = fromGateway(func(s *session, offer func(name, hint string)) {
-	fleet, _ := s.api.Fleet(s.ctx)
+	fleet, _ := s.api.Fleet(s.Ctx)
 	for _, name := range fleet.Paused {
 		offer(name, "paused")
 	}
@@ -93,10 +74,10 @@ func completeIDs(statuses ...tasks.Status) cobra.CompletionFunc {
 		query.Add("status", string(status))
 	}
 	return fromGateway(func(s *session, offer func(name, hint string)) {
-		for page := range s.api.Search(s.ctx, query, completedIDs) {
+		for page := range s.api.Search(s.Ctx, query, completedIDs) {
 			for _, job := range page {
 				hint := string(job.Status)
-				if isPlainWord(job.TypeName()) {
+				if cli.IsPlainWord(job.TypeName()) {
 					hint += " " + job.TypeName()
 				}
 				offer(job.ID, hint)

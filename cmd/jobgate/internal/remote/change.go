@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"bufio"
@@ -9,7 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,7 @@ import (
 
 func abortCommand() *cobra.Command {
 	command := changeCommand("abort", "Aborted", "Abort jobs; a running one is asked to stop", func(s *session) (any, error) {
-		return api.AbortOptions{Reason: s.optional("reason")}, checkText("--reason", s.text("reason"))
+		return api.AbortOptions{Reason: s.Optional("reason")}, cli.CheckText("--reason", s.Text("reason"))
 	})
 	command.SuggestFor = []string{"cancel", "stop", "kill"}
 	command.ValidArgsFunction = completeIDs(tasks.New, tasks.Queried, tasks.Started)
@@ -36,18 +37,18 @@ func resetCommand() *cobra.Command {
 	command.Flags().String("new-type", "", "pass the jobs on to this `TYPE`")
 	command.Flags().String("new-metadata", "", "replace their metadata with this `TEXT`")
 	command.Flags().String("new-metadata-file", "", "the same from a `FILE`, or from stdin if that is -")
-	completeFlag(command, "new-type", completeTypes)
+	cli.CompleteFlag(command, "new-type", completeTypes)
 	return command
 }
 
 func resetChanges(s *session) (any, error) {
-	changes := tasks.Changes{Type: s.text("new-type"), Metadata: s.text("new-metadata")}
-	err := cmp.Or(s.atMostOne("new-metadata", "new-metadata-file"), checkText("an argument", changes.Type+changes.Metadata))
-	if err == nil && s.has("new-metadata-file") {
-		changes.Metadata, err = s.readText(s.text("new-metadata-file"))
+	changes := tasks.Changes{Type: s.Text("new-type"), Metadata: s.Text("new-metadata")}
+	err := cmp.Or(s.AtMostOne("new-metadata", "new-metadata-file"), cli.CheckText("an argument", changes.Type+changes.Metadata))
+	if err == nil && s.Has("new-metadata-file") {
+		changes.Metadata, err = s.readText(s.Text("new-metadata-file"))
 	}
-	if err == nil && (s.has("new-type") && changes.Type == "" || s.has("new-metadata") && changes.Metadata == "") {
-		err = s.misuse("a reset cannot make the type or the metadata empty")
+	if err == nil && (s.Has("new-type") && changes.Type == "" || s.Has("new-metadata") && changes.Metadata == "") {
+		err = s.Misuse("a reset cannot make the type or the metadata empty")
 	}
 	return changes, err
 }
@@ -102,13 +103,13 @@ func changeCommand(verb, done, short string, options func(*session) (any, error)
 }
 
 func (s *session) checkChoice(ids []string, filter url.Values) error {
-	ways := slices.DeleteFunc([]bool{len(ids) > 0, len(filter) > 0, s.is("all")}, func(used bool) bool { return !used })
+	ways := slices.DeleteFunc([]bool{len(ids) > 0, len(filter) > 0, s.Is("all")}, func(used bool) bool { return !used })
 	switch {
 	case len(ways) != 1:
-		return s.misuse("give one of: ids, a filter as in `%s --status failed`, or --all", s.CommandPath())
+		return s.Misuse("give one of: ids, a filter as in `%s --status failed`, or --all", s.CommandPath())
 	case slices.Contains(ids, ""):
-		return s.misuse("an id is empty")
-	case len(ids) == 0 && !s.is("yes") && (!screen.IsTerminal(s.InOrStdin()) || !screen.IsTerminal(s.ErrOrStderr())):
+		return s.Misuse("an id is empty")
+	case len(ids) == 0 && !s.Is("yes") && (!screen.IsTerminal(s.InOrStdin()) || !screen.IsTerminal(s.ErrOrStderr())):
 		return exit.Usage.Errorf("nobody can be asked here, so add --yes\n`jobgate jobs list` with the same filter shows the jobs first")
 	}
 	return nil
@@ -116,12 +117,12 @@ func (s *session) checkChoice(ids []string, filter url.Values) error {
 
 // changeEach goes on past an id that no job has.
 func (c changer) changeEach(ids []string) (err error) {
-	report, lines := changeReport{NotFound: []string{}}, c.out
-	if c.is("json") {
-		lines = c.aside
+	report, lines := changeReport{NotFound: []string{}}, c.Out
+	if c.Is("json") {
+		lines = c.Aside
 	}
 	for _, id := range ids {
-		switch changed, failed := c.api.Change(c.ctx, c.change, id); {
+		switch changed, failed := c.api.Change(c.Ctx, c.change, id); {
 		case exit.CodeOf(failed) == exit.NotFound:
 			report.NotFound = append(report.NotFound, id)
 			err = errors.Join(err, explainID(id, failed))
@@ -137,8 +138,8 @@ func (c changer) changeEach(ids []string) (err error) {
 			lines.Say("Job %s has ended already.", id)
 		}
 	}
-	if c.is("json") {
-		return cmp.Or(screen.JSON(c.out, report), err)
+	if c.Is("json") {
+		return cmp.Or(screen.JSON(c.Out, report), err)
 	}
 	return err
 }
@@ -148,7 +149,7 @@ func (c changer) isStopping(id string) bool {
 	if c.change.Verb != "abort" {
 		return false
 	}
-	job, _ := c.api.Job(c.ctx, id)
+	job, _ := c.api.Job(c.Ctx, id)
 	return job.MustAbort && !job.Status.Final()
 }
 
@@ -156,11 +157,12 @@ func (c changer) isStopping(id string) bool {
 func (c changer) countStopping(filter url.Values) (count int) {
 	running := []string{string(tasks.Queried), string(tasks.Started)}
 	filter = maps.Clone(filter)
+	filter.Del("as_of")
 	filter["status"] = slices.DeleteFunc(running, func(status string) bool { return filter.Has("status") && !slices.Contains(filter["status"], status) })
 	if c.change.Verb != "abort" || len(filter["status"]) == 0 {
 		return 0
 	}
-	for page := range c.api.Search(c.ctx, filter, 0) {
+	for page := range c.api.Search(c.Ctx, filter, 0) {
 		count += len(slices.DeleteFunc(page, func(job api.Job) bool { return !job.MustAbort }))
 	}
 	return count
@@ -168,30 +170,35 @@ func (c changer) countStopping(filter url.Values) (count int) {
 
 func (c changer) changeAll(filter url.Values) (err error) {
 	report, matches := changeReport{NotFound: []string{}}, true
-	if !c.is("yes") {
+	if !c.Is("yes") {
 		matches, err = c.confirm(filter)
 	}
 	if err == nil && matches {
-		report.Changed, err = c.api.ChangeAll(c.ctx, c.change, filter)
+		report.Changed, err = c.api.ChangeAll(c.Ctx, c.change, filter)
 	}
 	if err != nil {
 		return err
-	} else if c.is("json") {
-		return screen.JSON(c.out, report)
+	} else if c.Is("json") {
+		return screen.JSON(c.Out, report)
 	}
 	if stopping := min(c.countStopping(filter), report.Changed); stopping > 0 {
-		c.out.Say("%s %s, and asked %s to stop.", c.done, screen.Count(report.Changed-stopping, "job"), screen.Count(stopping, "running job"))
+		c.Out.Say("%s %s, and asked %s to stop.", c.done, screen.Count(report.Changed-stopping, "job"), screen.Count(stopping, "running job"))
 	} else {
-		c.out.Say("%s %s.", c.done, screen.Count(report.Changed, "job"))
+		c.Out.Say("%s %s.", c.done, screen.Count(report.Changed, "job"))
 	}
 	return nil
 }
 
-// confirm asks, and narrows the filter so that it spares the jobs that are added meanwhile.
+// confirm asks, and narrows the filter so that it spares the jobs that come to match meanwhile.
 func (c changer) confirm(filter url.Values) (matches bool, err error) {
+	asOf, err := c.api.AsOf(c.Ctx, filter)
+	if err != nil {
+		return false, err
+	}
+	filter.Set("as_of", asOf)
 	const counted = 1000
 	var jobs []api.Job
-	for page, err := range c.api.Search(c.ctx, filter, counted+1) {
+	for page, err := range c.api.Search(c.Ctx, filter, counted+1) {
 		if err != nil {
 			return false, err
 		}
@@ -200,15 +207,11 @@ func (c changer) confirm(filter url.Values) (matches bool, err error) {
 	if len(jobs) == 0 {
 		return false, nil
 	}
-	bound := jobs[0].AddedAt.Add(time.Millisecond)
-	if given, err := time.Parse(time.RFC3339, filter.Get("to")); err != nil || bound.Before(given) {
-		filter.Set("to", bound.Format(time.RFC3339Nano))
-	}
 	count := screen.Count(len(jobs), "job")
 	if len(jobs) > counted {
 		count = "more than " + screen.Count(counted, "job")
 	}
-	fmt.Fprintf(c.aside, "This will %s %s. Go on? [y/N] ", c.change.Verb, count)
+	fmt.Fprintf(c.Aside, "This will %s %s. Go on? [y/N] ", c.change.Verb, count)
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(c.InOrStdin()).ReadString('\n')
@@ -219,7 +222,7 @@ func (c changer) confirm(filter url.Values) (matches bool, err error) {
 		if answer == "y" || answer == "yes" {
 			return true, nil
 		}
-	case <-c.ctx.Done():
+	case <-c.Ctx.Done():
 	}
 	return false, errors.New("nothing was changed")
 }

@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"cmp"
@@ -38,7 +38,7 @@ func (m *meter) set(percent int, stage string, words screen.Cell) {
 	}
 }
 
-// sayWhy gives a new reason to wait in full, since the bar has room for its start only.
+// sayWhy gives a new reason to wait in full, since the bar shows only its start.
 func (m *meter) sayWhy(job api.Job, alsoWithoutBar bool) {
 	if job.Waiting == nil || job.Waiting.Reason == tasks.WaitInLine || job.Waiting.Reason == m.remark {
 		return
@@ -54,8 +54,8 @@ func (m *meter) close() {
 	}
 }
 
-// tellOutages says when the gateway is lost, and when it is back.
-func tellOutages(on *screen.Screen) func(error) {
+// reportOutages says when the gateway is lost, and when it is back.
+func reportOutages(on *screen.Screen) func(error) {
 	return func(cause error) {
 		if cause != nil {
 			on.Say("Trying again: %v", cause)
@@ -69,7 +69,7 @@ func tellOutages(on *screen.Screen) func(error) {
 func (s *session) showProgress(id string, on *screen.Screen) (last api.Job, err error) {
 	m := newMeter(on)
 	defer m.close()
-	err = s.api.Follow(s.ctx, []string{id}, apiclient.Follower{Lost: tellOutages(m.remarks), Seen: func(job api.Job) error {
+	err = s.api.Follow(s.Ctx, []string{id}, apiclient.Follower{Lost: reportOutages(m.remarks), Seen: func(job api.Job) error {
 		if job.Status == tasks.New && job.Waiting == nil {
 			return nil // it was taken while it was read
 		}
@@ -96,14 +96,14 @@ func (s *session) showProgress(id string, on *screen.Screen) (last api.Job, err 
 
 // awaitBatch prints each job as it ends, and fails as the worst of them did.
 func (s *session) awaitBatch(ids []string) error {
-	m := newMeter(s.aside)
+	m := newMeter(s.Aside)
 	defer m.close()
-	results := s.out
-	if m.bar != nil && s.out.Width > 0 {
+	results := s.Out
+	if m.bar != nil && s.Out.Width > 0 {
 		results = m.remarks
 	}
 	counts, ended := map[tasks.Status]int{}, 0
-	err := s.api.Follow(s.ctx, ids, apiclient.Follower{Lost: tellOutages(m.remarks), Seen: func(job api.Job) (err error) {
+	err := s.api.Follow(s.Ctx, ids, apiclient.Follower{Lost: reportOutages(m.remarks), Seen: func(job api.Job) (err error) {
 		m.sayWhy(job, true)
 		if apiclient.Ended(job.Status) {
 			counts[job.Status]++
@@ -127,7 +127,7 @@ func (s *session) awaitBatch(ids []string) error {
 }
 
 func (s *session) printEnded(on *screen.Screen, job api.Job) error {
-	if s.is("json") {
+	if s.Is("json") {
 		return screen.JSON(on, job)
 	}
 	row := on.Table()

@@ -1,10 +1,12 @@
-package main
+package remote
 
 import (
 	"fmt"
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +23,7 @@ func watchCommand() *cobra.Command {
 		Long: "Follow one job to its end, and exit with its outcome. Without an id, print every change to any job.\n\n" +
 			"It outlasts a restart of the gateway, and goes on where it was.",
 		SuggestFor:        []string{"wait", "follow", "events"},
-		Args:              words(0, 1, ""),
+		Args:              cli.Words(0, 1, ""),
 		ValidArgsFunction: firstOnly(completeIDs(tasks.New, tasks.Queried, tasks.Started)),
 		RunE: inSession(func(s *session, words []string) error {
 			return s.withinTimeout(func() error {
@@ -38,17 +40,17 @@ func watchCommand() *cobra.Command {
 }
 
 func (s *session) watchJob(id string) error {
-	if s.has("status") || s.has("type") {
-		return s.misuse("give either an id or a filter")
+	if s.Has("status") || s.Has("type") {
+		return s.Misuse("give either an id or a filter")
 	}
 	job, err := s.findJob(id)
 	if err != nil {
 		return err
 	}
-	if s.is("json") {
+	if s.Is("json") {
 		job, err = s.printChanges(job.ID)
 	} else {
-		job, err = s.showProgress(job.ID, s.out)
+		job, err = s.showProgress(job.ID, s.Out)
 	}
 	if err != nil {
 		return err
@@ -57,55 +59,55 @@ func (s *session) watchJob(id string) error {
 }
 
 func (s *session) printChanges(id string) (last api.Job, err error) {
-	err = s.api.Follow(s.ctx, []string{id}, apiclient.Follower{Lost: tellOutages(s.aside), Seen: func(job api.Job) error {
+	err = s.api.Follow(s.Ctx, []string{id}, apiclient.Follower{Lost: reportOutages(s.Aside), Seen: func(job api.Job) error {
 		if reflect.DeepEqual(job, last) {
 			return nil
 		}
 		last = job
-		return screen.JSON(s.out, job)
+		return screen.JSON(s.Out, job)
 	}})
 	return last, err
 }
 
 func (s *session) watchAll() error {
-	statuses, err := s.statuses()
+	statuses, err := s.Statuses()
 	if err != nil {
 		return err
 	}
 	if err := s.connect(); err != nil {
 		return err
 	}
-	table, tell := s.out.Table(), tellOutages(s.aside)
+	table, tell := s.Out.Table(), reportOutages(s.Aside)
 	var wasOpen, wasLost bool
-	return s.api.Events(s.ctx, nil, func(message apiclient.Message) error {
+	return s.api.Events(s.Ctx, nil, func(message apiclient.Message) error {
 		isLost := message.Lost != nil
 		switch {
 		case !wasOpen && isLost:
 			return message.Lost
 		case !wasOpen:
-			s.aside.Say("Watching for changes. Ctrl-C ends it.")
+			s.Aside.Say("Watching for changes. Ctrl-C ends it.")
 		case isLost != wasLost:
 			tell(message.Lost)
 		}
 		wasOpen, wasLost = true, isLost
 		message.Events = slices.DeleteFunc(message.Events, func(event tasks.Event) bool {
-			return len(statuses) > 0 && !slices.Contains(statuses, event.Status) || s.has("type") && event.Queue != tasks.Queue(s.text("type"))
+			return len(statuses) > 0 && !slices.Contains(statuses, event.Status) || s.Has("type") && event.Queue != tasks.Queue(s.Text("type"))
 		})
 		return s.printEvents(table, message)
 	})
 }
 
 func (s *session) printEvents(table *screen.Table, message apiclient.Message) error {
-	if message.Missed && s.is("json") {
-		return screen.JSON(s.out, map[string]bool{"missed": true})
+	if message.Missed && s.Is("json") {
+		return screen.JSON(s.Out, map[string]bool{"missed": true})
 	} else if message.Missed {
-		s.aside.Say("Some changes were missed. `jobgate jobs list` shows how the jobs stand.")
+		s.Aside.Say("Some changes were missed. `jobgate jobs list` shows how the jobs stand.")
 	}
 	for _, event := range message.Events {
-		if !s.is("json") {
+		if !s.Is("json") {
 			table.Row(screen.Cell{Text: time.Now().Format(time.TimeOnly), Colour: screen.Faint},
 				event.JobID, padded(statusCell(event.Status)), fmt.Sprintf("%3d%%", event.Percent), event.Queue)
-		} else if err := screen.JSON(s.out, event); err != nil {
+		} else if err := screen.JSON(s.Out, event); err != nil {
 			return err
 		}
 	}

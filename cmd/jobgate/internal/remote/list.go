@@ -1,9 +1,11 @@
-package main
+package remote
 
 import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +23,7 @@ func listCommand() *cobra.Command {
 		Example: `  jobgate jobs list --status failed --day today
   jobgate jobs list --type Ocr --from 2h --json`,
 		SuggestFor:        []string{"ls", "search", "find"},
-		Args:              words(0, 0, ""),
+		Args:              cli.Words(0, 0, ""),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              inSession(listJobs),
 	}
@@ -33,36 +35,36 @@ func listCommand() *cobra.Command {
 
 func listJobs(s *session, _ []string) error {
 	query, err := s.filter()
-	if err := cmp.Or(err, s.atMostOne("json", "quiet")); err != nil {
+	if err := cmp.Or(err, s.AtMostOne("json", "quiet")); err != nil {
 		return err
 	}
 	if err := s.connect(); err != nil {
 		return err
 	}
 	limit, _ := s.Flags().GetUint("limit")
-	isTable := !s.is("json") && !s.is("quiet")
-	isCapped := isTable && s.out.Width > 0 && !s.has("limit")
+	isTable := !s.Is("json") && !s.Is("quiet")
+	isCapped := isTable && s.Out.Width > 0 && !s.Has("limit")
 	if isCapped {
 		limit = terminalRows
 	}
-	if !s.is("quiet") {
+	if !s.Is("quiet") {
 		query.Set("waiting", "true")
 	}
-	table, count := s.out.Table(), 0
+	table, count := s.Out.Table(), 0
 	if isTable {
-		table = s.out.Table(fitting(s.out, "ID", "TYPE", "STATUS", "AGE", "WORKER", "DETAIL")...)
+		table = s.Out.Table(fitColumns(s.Out, "ID", "TYPE", "STATUS", "AGE", "WORKER", "DETAIL")...)
 		table.CutLast = true
 	}
-	for page, err := range s.api.Search(s.ctx, query, int(limit)) {
+	for page, err := range s.api.Search(s.Ctx, query, int(limit)) {
 		if err := cmp.Or(err, s.printPage(table, page)); err != nil {
 			return err
 		}
 		count += len(page)
 	}
 	if isTable && count == 0 {
-		s.aside.Say("No jobs.")
+		s.Aside.Say("No jobs.")
 	} else if isCapped && count == terminalRows {
-		s.aside.Say("These are the newest %d. For all, add --limit 0.", count)
+		s.Aside.Say("These are the newest %d. For all, add --limit 0.", count)
 	}
 	return nil
 }
@@ -70,24 +72,24 @@ func listJobs(s *session, _ []string) error {
 func (s *session) printPage(table *screen.Table, page []api.Job) error {
 	for _, job := range page {
 		switch {
-		case s.is("json"):
-			if err := screen.JSON(s.out, job); err != nil {
+		case s.Is("json"):
+			if err := screen.JSON(s.Out, job); err != nil {
 				return err
 			}
-		case s.is("quiet"):
-			s.out.Say("%s", job.ID)
+		case s.Is("quiet"):
+			s.Out.Say("%s", job.ID)
 		default:
-			table.Row(fitting[any](s.out, job.ID, typeLabel(job.TypeName()), standing(job),
+			table.Row(fitColumns[any](s.Out, job.ID, screen.TypeLabel(job.TypeName()), statusWithProgress(job),
 				screen.Span(time.Since(job.AddedAt)), workerLabel(job), detail(job))...)
 		}
 	}
 	return table.Flush()
 }
 
-// fitting drops the worker from a row on a narrow terminal.
-func fitting[T any](on *screen.Screen, row ...T) []T {
-	const worker, roomy = 4, 110
-	if on.Width > 0 && on.Width < roomy {
+// fitColumns drops the worker from a row on a narrow terminal.
+func fitColumns[T any](on *screen.Screen, row ...T) []T {
+	const worker, wideEnough = 4, 110
+	if on.Width > 0 && on.Width < wideEnough {
 		return slices.Delete(row, worker, worker+1)
 	}
 	return row

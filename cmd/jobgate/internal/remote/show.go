@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +25,7 @@ func showCommand() *cobra.Command {
 		Use:               "show ID",
 		Short:             "Show a job, why it waits, and its runs",
 		SuggestFor:        []string{"get", "status", "info", "describe", "inspect"},
-		Args:              words(1, 1, missingID),
+		Args:              cli.Words(1, 1, missingID),
 		ValidArgsFunction: firstOnly(completeIDs()),
 		RunE:              inSession(showJob),
 	}
@@ -36,49 +38,49 @@ func showCommand() *cobra.Command {
 // findJob connects, and reads a job by any spelling of its id.
 func (s *session) findJob(id string) (api.Job, error) {
 	if id == "" {
-		return api.Job{}, s.misuse("the id is empty")
+		return api.Job{}, s.Misuse("the id is empty")
 	}
 	if err := s.connect(); err != nil {
 		return api.Job{}, err
 	}
-	job, err := s.api.Job(s.ctx, id)
+	job, err := s.api.Job(s.Ctx, id)
 	return job, explainID(id, err)
 }
 
 func showJob(s *session, words []string) error {
-	if err := s.atMostOne("json", "metadata", "report"); err != nil {
+	if err := s.AtMostOne("json", "metadata", "report"); err != nil {
 		return err
-	} else if s.has("run") && !s.is("report") {
-		return s.misuse("--run goes only with --report")
+	} else if s.Has("run") && !s.Is("report") {
+		return s.Misuse("--run goes only with --report")
 	}
 	job, err := s.findJob(words[0])
 	if err != nil {
 		return err
 	}
-	if s.is("metadata") {
-		metadata, err := s.api.Metadata(s.ctx, job.ID)
+	if s.Is("metadata") {
+		metadata, err := s.api.Metadata(s.Ctx, job.ID)
 		return cmp.Or(err, s.printWhole(metadata))
 	}
-	runs, err := s.api.Runs(s.ctx, job.ID)
+	runs, err := s.api.Runs(s.Ctx, job.ID)
 	if err != nil {
 		return err
-	} else if s.is("report") {
+	} else if s.Is("report") {
 		return s.printReport(job.ID, runs)
 	}
 	var parts []api.Job
 	if job.Parts != nil {
-		if parts, err = s.api.Parts(s.ctx, job.ID, partsShown); err != nil {
+		if parts, err = s.api.Parts(s.Ctx, job.ID, partsShown); err != nil {
 			return err
 		}
 	}
-	if s.is("json") {
-		return screen.JSON(s.out, struct {
+	if s.Is("json") {
+		return screen.JSON(s.Out, struct {
 			api.Job
 			api.Runs
 			PartJobs []api.Job `json:"part_jobs,omitempty"`
 		}{job, api.Runs{Runs: runs}, parts})
 	}
-	return cmp.Or(printRecord(s.out, job), printRuns(s.out, runs), printParts(s.out, parts))
+	return cmp.Or(printRecord(s.Out, job), printRuns(s.Out, runs), printParts(s.Out, parts))
 }
 
 func (s *session) printReport(id string, runs []tasks.RunRecord) error {
@@ -95,7 +97,7 @@ func (s *session) printReport(id string, runs []tasks.RunRecord) error {
 	if run.ReportBytes == 0 {
 		return exit.NotFound.Errorf("run %d of the job has left no report\nSee `jobgate jobs show %s`", run.Number, screen.Line(id))
 	}
-	report, err := s.api.Report(s.ctx, id, run.Number)
+	report, err := s.api.Report(s.Ctx, id, run.Number)
 	return cmp.Or(err, s.printWhole(report))
 }
 
@@ -117,8 +119,8 @@ func (f factSheet) addCell(name string, value screen.Cell) {
 func printRecord(on *screen.Screen, job api.Job) error {
 	facts := factSheet{on.Table()}
 	facts.add("ID", screen.Line(job.ID))
-	facts.add("Type", screen.Line(typeLabel(job.TypeName())))
-	facts.addCell("Status", standing(job))
+	facts.add("Type", screen.Line(screen.TypeLabel(job.TypeName())))
+	facts.addCell("Status", statusWithProgress(job))
 	if job.Parent != "" {
 		facts.add("Part", fmt.Sprintf("%d of the fleet job %s", job.Part, screen.Line(job.Parent)))
 	}
@@ -176,10 +178,10 @@ func printRuns(on *screen.Screen, runs []tasks.RunRecord) error {
 	for _, run := range runs {
 		took, cpu, memory := "-", "-", "-"
 		if !run.StartedAt.IsZero() {
-			took = precisely(cmp.Or(run.EndedAt, time.Now()).Sub(run.StartedAt))
+			took = formatDuration(cmp.Or(run.EndedAt, time.Now()).Sub(run.StartedAt))
 		}
 		if run.PeakMemory > 0 {
-			cpu, memory = precisely(run.CPUTime), fmt.Sprintf("%.0f MiB", float64(run.PeakMemory)/(1<<20))
+			cpu, memory = formatDuration(run.CPUTime), fmt.Sprintf("%.0f MiB", float64(run.PeakMemory)/(1<<20))
 		}
 		ending := screen.Cell{Text: cmp.Or(strings.ReplaceAll(string(run.Outcome), "_", " "), "running"), Colour: outcomeColours[run.Outcome]}
 		if run.Error != "" || run.ErrorID != 0 {
@@ -200,12 +202,12 @@ func printParts(on *screen.Screen, parts []api.Job) error {
 	table := on.Table("PART", "ID", "STATUS", "WORKER", "DETAIL")
 	table.CutLast = true
 	for _, part := range parts {
-		table.Row(part.Part, part.ID, standing(part), workerLabel(part), detail(part))
+		table.Row(part.Part, part.ID, statusWithProgress(part), workerLabel(part), detail(part))
 	}
 	return table.Flush()
 }
 
-func precisely(d time.Duration) string {
+func formatDuration(d time.Duration) string {
 	if d >= time.Minute {
 		return d.Round(time.Second).String()
 	} else if d >= time.Second {

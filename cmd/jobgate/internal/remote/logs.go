@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +25,7 @@ func logsCommand() *cobra.Command {
 		Use:               "logs ID",
 		Short:             "Print what a job wrote to stdout and stderr",
 		SuggestFor:        []string{"messages", "output", "tail"},
-		Args:              words(1, 1, missingID),
+		Args:              cli.Words(1, 1, missingID),
 		ValidArgsFunction: firstOnly(completeIDs()),
 		RunE:              inSession(printLogs),
 	}
@@ -44,7 +46,7 @@ type logPrinter struct {
 }
 
 func printLogs(s *session, words []string) error {
-	if err := s.atMostOne("json", "raw"); err != nil {
+	if err := s.AtMostOne("json", "raw"); err != nil {
 		return err
 	}
 	job, err := s.findJob(words[0])
@@ -53,9 +55,9 @@ func printLogs(s *session, words []string) error {
 	}
 	chosen, _ := s.Flags().GetUint("run")
 	p := &logPrinter{session: s, chosen: int(chosen)}
-	if s.is("follow") {
+	if s.Is("follow") {
 		err = s.withinTimeout(func() error {
-			return s.api.Follow(s.ctx, []string{job.ID}, apiclient.Follower{Seen: p.catchUp, Lost: tellOutages(s.aside)})
+			return s.api.Follow(s.Ctx, []string{job.ID}, apiclient.Follower{Seen: p.catchUp, Lost: reportOutages(s.Aside)})
 		})
 	} else {
 		err = p.catchUp(job)
@@ -63,7 +65,7 @@ func printLogs(s *session, words []string) error {
 	if errors.Is(err, errRunEnded) {
 		return nil
 	} else if err == nil && p.run == 0 {
-		s.aside.Say("The job has not run. %s", detail(job))
+		s.Aside.Say("The job has not run. %s", detail(job))
 	}
 	return err
 }
@@ -72,7 +74,7 @@ func (p *logPrinter) catchUp(job api.Job) error {
 	if job.Status == tasks.NotFound {
 		return outcome(job)
 	}
-	runs, err := p.api.Runs(p.ctx, job.ID)
+	runs, err := p.api.Runs(p.Ctx, job.ID)
 	if err != nil {
 		return err
 	}
@@ -104,28 +106,28 @@ func (p *logPrinter) printRun(id string, run tasks.RunRecord) error {
 		return nil
 	} else if run.Number > p.run {
 		if p.run > 0 {
-			p.aside.Say("Run %d, on %s:", run.Number, run.Worker)
+			p.Aside.Say("Run %d, on %s:", run.Number, run.Worker)
 		}
 		p.run, p.printed = run.Number, 0
 	}
-	messages, err := p.api.Messages(p.ctx, id, run.Number)
+	messages, err := p.api.Messages(p.Ctx, id, run.Number)
 	if err != nil {
 		return err
 	}
 	fresh, total := unread(messages, p.printed)
-	if p.is("follow") && run.Outcome == "" {
+	if p.Is("follow") && run.Outcome == "" {
 		// The rest of a character, or the LF after a CR, may be yet to come.
 		whole := strings.TrimRight(fresh, "\r\uFFFD")
 		fresh, total = whole, total-(len(fresh)-len(whole))
 	}
 	switch p.printed = max(p.printed, total); {
 	case fresh == "":
-	case p.is("json"):
-		err = screen.JSON(p.out, map[string]any{"run": run.Number, "messages": fresh})
-	case p.is("raw"):
-		_, err = io.WriteString(p.out, fresh)
+	case p.Is("json"):
+		err = screen.JSON(p.Out, map[string]any{"run": run.Number, "messages": fresh})
+	case p.Is("raw"):
+		_, err = io.WriteString(p.Out, fresh)
 	default:
-		_, err = io.WriteString(p.out, screen.Block(fresh))
+		_, err = io.WriteString(p.Out, screen.Block(fresh))
 	}
 	return err
 }

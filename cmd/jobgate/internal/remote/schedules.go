@@ -1,8 +1,10 @@
-package main
+package remote
 
 import (
 	"math"
 	"strings"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -14,12 +16,12 @@ const missingSchedule = "name a schedule; `jobgate schedules list` shows them"
 func schedulesCommand() *cobra.Command {
 	return gatewayGroup("schedules", "List, run, pause and resume schedules",
 		listSchedulesCommand(), showScheduleCommand(), runScheduleCommand(),
-		orderScheduleCommand("pause", "Let the firings of schedules pass without a job, also after a restart"),
-		orderScheduleCommand("resume", "Let paused schedules fire again, from their next time on"))
+		pauseScheduleCommand("pause", "Let the firings of schedules pass without a job, also after a restart"),
+		pauseScheduleCommand("resume", "Let paused schedules fire again, from their next time on"))
 }
 
 var completeSchedules = fromGateway(func(s *session, offer func(name, hint string)) {
-	schedules, _ := s.api.Schedules(s.ctx)
+	schedules, _ := s.api.Schedules(s.Ctx)
 	for _, schedule := range schedules {
 		offer(schedule.Name, "next "+nextFiring(schedule).Text)
 	}
@@ -30,7 +32,7 @@ func onSchedules(act func(s *session, name string) error) func(*cobra.Command, [
 	return inSession(func(s *session, names []string) error {
 		for _, name := range names {
 			if strings.TrimSpace(name) == "" {
-				return s.misuse("a schedule's name is empty")
+				return s.Misuse("a schedule's name is empty")
 			}
 		}
 		err := s.connect()
@@ -47,36 +49,36 @@ func runScheduleCommand() *cobra.Command {
 		Short:             "Add a job of a schedule now, and print its id",
 		Long:              "Add a job of a schedule now, and print its id.\n\nIt works on a paused schedule too, and leaves the next firing as it is.",
 		SuggestFor:        []string{"fire", "trigger", "start", "now"},
-		Args:              words(1, 1, missingSchedule),
+		Args:              cli.Words(1, 1, missingSchedule),
 		ValidArgsFunction: firstOnly(completeSchedules),
 		RunE: onSchedules(func(s *session, name string) error {
 			if err := s.checkWait(); err != nil {
 				return err
 			}
-			return s.tellAdded(s.api.RunSchedule(s.ctx, name))
+			return s.reportAdded(s.api.RunSchedule(s.Ctx, name))
 		}),
 	}
 	addWaitFlags(command)
 	return command
 }
 
-func orderScheduleCommand(verb, short string) *cobra.Command {
+func pauseScheduleCommand(verb, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:               verb + " NAME...",
 		Short:             short,
-		Args:              words(1, math.MaxInt, missingSchedule),
+		Args:              cli.Words(1, math.MaxInt, missingSchedule),
 		ValidArgsFunction: completeSchedules,
 		RunE: onSchedules(func(s *session, name string) error {
-			schedule, err := s.api.OrderSchedule(s.ctx, name, verb)
+			schedule, err := s.api.PauseSchedule(s.Ctx, name, verb)
 			switch {
 			case err != nil:
 				return err
-			case s.is("json"):
-				return screen.JSON(s.out, schedule)
+			case s.Is("json"):
+				return screen.JSON(s.Out, schedule)
 			case schedule.Paused:
-				s.out.Say("Paused %s.", schedule.Name)
+				s.Out.Say("Paused %s.", schedule.Name)
 			default:
-				s.out.Say("Resumed %s. Next firing: %s.", schedule.Name, nextFiring(schedule).Text)
+				s.Out.Say("Resumed %s. Next firing: %s.", schedule.Name, nextFiring(schedule).Text)
 			}
 			return nil
 		}),

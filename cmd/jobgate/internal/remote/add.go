@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"strings"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +32,7 @@ func addCommand() *cobra.Command {
   make-request | jobgate jobs add Ocr -
   jobgate jobs add --lines jobs.jsonl`,
 		SuggestFor:        []string{"new", "create", "submit", "enqueue", "run"},
-		Args:              words(0, 2, ""),
+		Args:              cli.Words(0, 2, ""),
 		ValidArgsFunction: firstOnly(completeTypes),
 		RunE:              inSession(addJobs),
 	}
@@ -49,8 +51,8 @@ func addWaitFlags(command *cobra.Command) {
 }
 
 func (s *session) checkWait() error {
-	if s.has("timeout") && !s.is("wait") {
-		return s.misuse("--timeout goes only with --wait")
+	if s.Has("timeout") && !s.Is("wait") {
+		return s.Misuse("--timeout goes only with --wait")
 	}
 	return nil
 }
@@ -66,51 +68,51 @@ func addJobs(s *session, words []string) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
-	return s.tellAdded(s.api.Add(s.ctx, jobs))
+	return s.reportAdded(s.api.Add(s.Ctx, jobs))
 }
 
-// tellAdded prints the ids of new jobs, or waits for them.
-func (s *session) tellAdded(ids []string, err error) error {
+// reportAdded prints the ids of new jobs, or waits for them.
+func (s *session) reportAdded(ids []string, err error) error {
 	if failed, _ := errors.AsType[*net.OpError](err); exit.CodeOf(err) == exit.Unreachable && (failed == nil || failed.Op != "dial") {
 		return fmt.Errorf("%w\nIf only the answer was lost, all was added: see `jobgate jobs list`", err)
 	} else if err != nil {
 		return err
 	}
 	switch {
-	case s.is("wait") && s.has("lines"):
-		s.aside.Say("Added %s.", screen.Count(len(ids), "job"))
+	case s.Is("wait") && s.Has("lines"):
+		s.Aside.Say("Added %s.", screen.Count(len(ids), "job"))
 		return s.withinTimeout(func() error { return s.awaitBatch(ids) })
-	case s.is("wait"):
-		s.aside.Say("Added job %s.", ids[0])
+	case s.Is("wait"):
+		s.Aside.Say("Added job %s.", ids[0])
 		return s.withinTimeout(func() error { return s.awaitResult(ids[0]) })
-	case s.is("json"):
-		return screen.JSON(s.out, api.Added{IDs: ids})
+	case s.Is("json"):
+		return screen.JSON(s.Out, api.Added{IDs: ids})
 	}
-	_, err = fmt.Fprintln(s.out, screen.Block(strings.Join(ids, "\n")))
+	_, err = fmt.Fprintln(s.Out, screen.Block(strings.Join(ids, "\n")))
 	return err
 }
 
 func (s *session) newJobs(words []string) (_ []tasks.NewJob, err error) {
-	if err := cmp.Or(s.atMostOne("lines", "file"), s.atMostOne("lines", "id"),
-		checkText("an argument", strings.Join(words, " ")+s.text("user-token"))); err != nil {
+	if err := cmp.Or(s.AtMostOne("lines", "file"), s.AtMostOne("lines", "id"),
+		cli.CheckText("an argument", strings.Join(words, " ")+s.Text("user-token"))); err != nil {
 		return nil, err
 	}
-	job := tasks.NewJob{ID: s.text("id"), UserToken: s.optional("user-token")}
+	job := tasks.NewJob{ID: s.Text("id"), UserToken: s.Optional("user-token")}
 	if len(words) > 0 {
 		job.Type = &words[0]
 	}
 	switch {
-	case len(words) == 2 && (s.has("file") || s.has("lines")):
-		return nil, s.misuse("the metadata is given twice: as an argument, and in a file")
-	case s.has("lines"):
+	case len(words) == 2 && (s.Has("file") || s.Has("lines")):
+		return nil, s.Misuse("the metadata is given twice: as an argument, and in a file")
+	case s.Has("lines"):
 		return s.jobLines(job)
 	case len(words) == 0:
-		return nil, s.misuse("name the job's type, as in `jobgate jobs add Echo hello`")
-	case s.has("id") && job.ID == "":
-		return nil, s.misuse("--id is empty")
-	case s.has("file"):
+		return nil, s.Misuse("name the job's type, as in `jobgate jobs add Echo hello`")
+	case s.Has("id") && job.ID == "":
+		return nil, s.Misuse("--id is empty")
+	case s.Has("file"):
 		job.Metadata = new("")
-		*job.Metadata, err = s.readText(s.text("file"))
+		*job.Metadata, err = s.readText(s.Text("file"))
 	case len(words) == 2 && words[1] == "-":
 		job.Metadata = new("")
 		*job.Metadata, err = s.readText("-")
@@ -118,19 +120,19 @@ func (s *session) newJobs(words []string) (_ []tasks.NewJob, err error) {
 		job.Metadata = &words[1]
 	case mayHoldInput(s.InOrStdin()):
 		// To read it could swallow a loop's input; to pass over it could lose the metadata.
-		return nil, s.misuse("is stdin the metadata? If so, end the command with -, and otherwise with ''")
+		return nil, s.Misuse("is stdin the metadata? If so, end the command with -, and otherwise with ''")
 	}
 	return []tasks.NewJob{job}, err
 }
 
 func (s *session) jobLines(defaults tasks.NewJob) ([]tasks.NewJob, error) {
-	text, err := s.readText(s.text("lines"))
+	text, err := s.readText(s.Text("lines"))
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := parseJobLines(text, defaults, s.config.Limits.Batch)
+	jobs, err := parseJobLines(text, defaults, s.Config.Limits.Batch)
 	if err != nil {
-		return nil, exit.Refused.Errorf("--lines %s: %w; no job was added", s.text("lines"), err)
+		return nil, exit.Refused.Errorf("--lines %s: %w; no job was added", s.Text("lines"), err)
 	}
 	return jobs, nil
 }
@@ -142,12 +144,12 @@ func mayHoldInput(stdin io.Reader) bool {
 }
 
 func (s *session) awaitResult(id string) error {
-	job, err := s.showProgress(id, s.aside)
+	job, err := s.showProgress(id, s.Aside)
 	switch {
 	case err != nil:
 		return err
-	case s.is("json") && job.Status != tasks.NotFound:
-		err = screen.JSON(s.out, job)
+	case s.Is("json") && job.Status != tasks.NotFound:
+		err = screen.JSON(s.Out, job)
 	case job.Status == tasks.Completed:
 		err = s.printWhole(orEmpty(job.Metadata))
 	}
@@ -159,6 +161,6 @@ func (s *session) printWhole(text string) error {
 	if screen.IsTerminal(s.OutOrStdout()) && text != "" {
 		text = strings.TrimSuffix(screen.Block(text), "\n") + "\n"
 	}
-	_, err := io.WriteString(s.out, text)
+	_, err := io.WriteString(s.Out, text)
 	return err
 }

@@ -1,10 +1,12 @@
-package main
+package remote
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +20,7 @@ func listSchedulesCommand() *cobra.Command {
 		Use:               "list",
 		Short:             "List the schedules, with the next firing and the latest job of each",
 		SuggestFor:        []string{"ls", "status"},
-		Args:              noWords,
+		Args:              cli.NoWords,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              inSession(listSchedules),
 	}
@@ -28,25 +30,25 @@ func listSchedules(s *session, _ []string) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
-	schedules, err := s.api.Schedules(s.ctx)
+	schedules, err := s.api.Schedules(s.Ctx)
 	switch {
 	case err != nil:
 		return err
-	case s.is("json"):
+	case s.Is("json"):
 		for i := 0; i < len(schedules) && err == nil; i++ {
-			err = screen.JSON(s.out, schedules[i])
+			err = screen.JSON(s.Out, schedules[i])
 		}
 		return err
 	case len(schedules) == 0:
-		s.aside.Say("No schedules. List them under `schedules` in the gateway's config.yaml.")
+		s.Aside.Say("No schedules. List them under `schedules` in the gateway's config.yaml.")
 		return nil
 	}
-	table := s.out.Table("NAME", "TYPE", "WHEN", "NEXT", "LATEST", "DETAIL")
+	table := s.Out.Table("NAME", "TYPE", "WHEN", "NEXT", "LATEST", "DETAIL")
 	table.CutLast = true
 	for _, schedule := range schedules {
 		latest, more := screen.Cell{Text: "-"}, ""
 		if schedule.Latest != nil {
-			latest, more = standing(schedule.Latest.Job), detail(schedule.Latest.Job)
+			latest, more = statusWithProgress(schedule.Latest.Job), detail(schedule.Latest.Job)
 		}
 		table.Row(schedule.Name, schedule.Type, timing(schedule.Schedule), nextFiring(schedule), latest, more)
 	}
@@ -78,7 +80,7 @@ func showScheduleCommand() *cobra.Command {
 		Use:               "show NAME",
 		Short:             "Show a schedule, its handler and its latest jobs",
 		SuggestFor:        []string{"get", "history", "runs", "describe"},
-		Args:              words(1, 1, missingSchedule),
+		Args:              cli.Words(1, 1, missingSchedule),
 		ValidArgsFunction: firstOnly(completeSchedules),
 		RunE:              onSchedules(showSchedule),
 	}
@@ -87,33 +89,33 @@ func showScheduleCommand() *cobra.Command {
 }
 
 func showSchedule(s *session, name string) error {
-	schedule, err := s.api.Schedule(s.ctx, name)
+	schedule, err := s.api.Schedule(s.Ctx, name)
 	if err != nil {
 		return err
 	}
 	limit, _ := s.Flags().GetUint("limit")
-	firings, err := s.api.History(s.ctx, name, int(limit))
+	firings, err := s.api.History(s.Ctx, name, int(limit))
 	if err != nil {
 		return err
 	}
-	if s.is("json") {
-		return screen.JSON(s.out, struct {
+	if s.Is("json") {
+		return screen.JSON(s.Out, struct {
 			api.Schedule
 			api.History
 		}{schedule, api.History{Firings: firings}})
 	}
-	fleet, err := s.api.Fleet(s.ctx)
+	fleet, err := s.api.Fleet(s.Ctx)
 	if err != nil {
 		return err
 	}
-	if err := printSchedule(s.out, schedule, fleet); err != nil || len(firings) == 0 {
+	if err := printSchedule(s.Out, schedule, fleet); err != nil || len(firings) == 0 {
 		return err
 	}
-	fmt.Fprintln(s.out)
-	return printFirings(s.out, firings)
+	fmt.Fprintln(s.Out)
+	return printFirings(s.Out, firings)
 }
 
-func printSchedule(on *screen.Screen, schedule api.Schedule, fleet tasks.Fleet) error {
+func printSchedule(on *screen.Screen, schedule api.Schedule, fleet api.Fleet) error {
 	facts := factSheet{on.Table()}
 	facts.add("Name", screen.Line(schedule.Name))
 	facts.add("When", screen.Line(timing(schedule.Schedule)))
@@ -139,7 +141,7 @@ func printSchedule(on *screen.Screen, schedule api.Schedule, fleet tasks.Fleet) 
 	return facts.Flush()
 }
 
-func handlerOf(fleet tasks.Fleet, jobType string) (_ tasks.WorkerType, found bool) {
+func handlerOf(fleet api.Fleet, jobType string) (_ api.WorkerType, found bool) {
 	for _, worker := range fleet.Workers {
 		for _, served := range worker.Types {
 			if tasks.Fold(served.Name) == tasks.Fold(jobType) {
@@ -147,7 +149,7 @@ func handlerOf(fleet tasks.Fleet, jobType string) (_ tasks.WorkerType, found boo
 			}
 		}
 	}
-	return tasks.WorkerType{}, false
+	return api.WorkerType{}, false
 }
 
 func printFirings(on *screen.Screen, firings []api.Firing) error {
@@ -156,10 +158,10 @@ func printFirings(on *screen.Screen, firings []api.Firing) error {
 	for _, firing := range firings {
 		job, took := firing.Job, "-"
 		if end := cmp.Or(job.CompletedAt, job.FailedAt); job.Status.Final() && !job.StartedAt.IsZero() && !end.Before(job.StartedAt) {
-			took = precisely(end.Sub(job.StartedAt))
+			took = formatDuration(end.Sub(job.StartedAt))
 		}
 		due := cmp.Or(clockTime(firing.DueAt), clockTime(job.AddedAt)+" by hand")
-		table.Row(job.ID, due, standing(job), took, reportSize(firing.ReportBytes), detail(job))
+		table.Row(job.ID, due, statusWithProgress(job), took, reportSize(firing.ReportBytes), detail(job))
 	}
 	return table.Flush()
 }

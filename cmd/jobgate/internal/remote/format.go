@@ -1,4 +1,4 @@
-package main
+package remote
 
 import (
 	"cmp"
@@ -28,8 +28,8 @@ func padded(status screen.Cell) screen.Cell {
 	return status
 }
 
-// standing is a job's status, with how far it is while it runs.
-func standing(job api.Job) screen.Cell {
+// statusWithProgress is a job's status, with how far it is while it runs.
+func statusWithProgress(job api.Job) screen.Cell {
 	cell := statusCell(job.Status)
 	if job.Status == tasks.Started {
 		cell.Text += fmt.Sprintf(" %d%%", job.Percent)
@@ -65,8 +65,6 @@ func brief(text string) string {
 	}
 	return screen.Line(strings.TrimSpace(text))
 }
-
-func typeLabel(name string) string { return cmp.Or(name, "(untyped)") }
 
 func workerLabel(job api.Job) string { return cmp.Or(orEmpty(job.Worker), "-") }
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"slices"
@@ -20,7 +20,8 @@ func (v *singleValue) Set(text string) error {
 	return v.Value.Set(text)
 }
 
-func noteRepeats(flags *pflag.FlagSet) {
+// RefuseRepeats makes a session refuse two values for one of these text flags.
+func RefuseRepeats(flags *pflag.FlagSet) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Value.Type() == "string" {
 			flag.Value = &singleValue{Value: flag.Value}
@@ -32,11 +33,11 @@ func noteRepeats(flags *pflag.FlagSet) {
 func checkFlags(command *cobra.Command) (err error) {
 	command.Flags().Visit(func(flag *pflag.Flag) {
 		if value, ok := flag.Value.(*singleValue); ok && len(value.given) > 1 {
-			err = usageError(command, "--%s takes one value, and is given %.100q and %.100q", flag.Name, value.given[0], value.given[1])
+			err = UsageError(command, "--%s takes one value, and is given %.100q and %.100q", flag.Name, value.given[0], value.given[1])
 		}
 	})
 	if limit, _ := command.Flags().GetDuration("timeout"); limit < 0 {
-		return usageError(command, "--timeout is %s: expected a time such as 90s, or 0 for none", limit)
+		return UsageError(command, "--timeout is %s: expected a time such as 90s, or 0 for none", limit)
 	}
 	return err
 }
