@@ -89,7 +89,7 @@ func drillFolder(t *testing.T, archive string) {
 		worker := testbed.NewNode(t, "workerd", fmt.Sprintf(`
 redis: {url: '%s'}
 workers: [{name: '*', job_types: [{name: Read, max_number_of_jobs: 2, attempts: 100}]}]
-workerd: {name: Worker%d, lease: 1s, handlers: [{type: Read, command: [sh, -c, 'read -r copy; cat "$copy" >>%s']}]}
+workerd: {name: Worker%d, lease: 1s, handlers: [{type: Read, command: [sh, -c, 'read -r copy; tee "$copy.out" <"$copy" >>%s']}]}
 folders: [{path: mount, type: Read, subfolders: true, poll: 100ms, input_delay: 0, archive: '%s'}]
 `, redis.URL, i, read, archive))
 		require.NoError(t, os.Symlink(share, filepath.Join(worker.Dir, "mount")))
@@ -100,7 +100,7 @@ folders: [{path: mount, type: Read, subfolders: true, poll: 100ms, input_delay: 
 	kills, archived := 0, 0
 	for ; archived < count*9/10; kills++ {
 		goal := min(archived+1+rand.N(30), count*9/10)
-		eventually(t, "more files are archived", func() bool { archived = len(filesUnder(archive)); return archived >= goal })
+		eventually(t, "more files are archived", func() bool { archived = len(filesUnder(archive)) / 2; return archived >= goal })
 		time.Sleep(rand.N(20 * time.Millisecond))
 		victim := workers[rand.N(len(workers))]
 		victim.Kill()
@@ -116,10 +116,11 @@ folders: [{path: mount, type: Read, subfolders: true, poll: 100ms, input_delay: 
 		return len(claims) == 0 && len(filesUnder(share)) == 1 && len(store.Redis().Keys(t.Context(), "jobgate:files:*").Val()) == 0
 	})
 
-	assert.ElementsMatch(t, names, filesUnder(archive))
+	assert.Len(t, filesUnder(archive), 2*count, "each file and its result, once")
 	contents := readFile(t, read)
 	for _, name := range names {
 		require.Equal(t, name+"\n", readFile(t, filepath.Join(archive, name)))
+		require.Equal(t, name+"\n", readFile(t, filepath.Join(archive, name+".out")))
 		require.Contains(t, contents, name+"\n", "no program has read it")
 	}
 	assert.EqualValues(t, count, store.Redis().HLen(t.Context(), "jobgate:ids").Val(), "jobs")

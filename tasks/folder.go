@@ -45,6 +45,9 @@ func (f Folder) Name() string { return f.Share + "/" + Queue(f.Type) }
 type File struct {
 	JobID string
 	Path  string // relative to the folder, with slashes
+	// Stamp stands for the contents, if they are known. Due gives that of CloseFile
+	// for a processed file, and that of Add for the file of a failed job.
+	Stamp string
 }
 
 // OpenFiles returns the ids of the jobs whose files are not yet put away.
@@ -87,7 +90,7 @@ func (h *FileHold) Reserve(ctx context.Context, capacity int, paths []string) ([
 	reply, err := h.store.run(ctx, folderReserveScript, args...)
 	var files []File
 	for i, id := range texts(reply) {
-		if files = append(files, File{id, paths[i]}); id != "" {
+		if files = append(files, File{JobID: id, Path: paths[i]}); id != "" {
 			h.held = append(h.held, id)
 		}
 	}
@@ -104,10 +107,10 @@ func (h *FileHold) Add(ctx context.Context, claimed, unclaimed []File) error {
 	args, bytes := []any{h.folder.Name(), h.holder, h.folder.Type, limits.Types}, 0
 	for _, file := range claimed {
 		message := encodeMessage(file.JobID, queue, NewJob{Type: &h.folder.Type, Metadata: &file.Path})
-		args, bytes = append(args, file.JobID, h.pathDigest(file.Path), file.Path, []byte(message)), bytes+len(message)
+		args, bytes = append(args, file.JobID, h.pathDigest(file.Path), file.Path, file.Stamp, []byte(message)), bytes+len(message)
 	}
 	for _, file := range unclaimed {
-		args = append(args, file.JobID, h.pathDigest(file.Path), file.Path, "")
+		args = append(args, file.JobID, h.pathDigest(file.Path), file.Path, "", "")
 	}
 	if err := h.store.checkRoom(ctx, bytes); err != nil {
 		return err
@@ -132,7 +135,6 @@ const (
 type DueFile struct {
 	File
 	Disposition Disposition
-	Stamp       string // of a processed file, as CloseFile got it
 }
 
 // Due holds the files of those jobs that have ended or are unknown. It leaves out
@@ -145,7 +147,7 @@ func (h *FileHold) Due(ctx context.Context, jobIDs []string) ([]DueFile, error) 
 	reply, err := h.store.run(ctx, folderDueScript, args...)
 	var due []DueFile
 	for _, row := range list(reply) {
-		file := DueFile{File{textAt(row, 0), textAt(row, 2)}, Disposition(textAt(row, 1)), textAt(row, 3)}
+		file := DueFile{File{textAt(row, 0), textAt(row, 2), textAt(row, 3)}, Disposition(textAt(row, 1))}
 		if due = append(due, file); file.Disposition != FileRunning {
 			h.held = append(h.held, file.JobID)
 		}

@@ -49,5 +49,5 @@ func (s *Store) IsCurrentRun(ctx context.Context, token string) (bool, error) {
 
 // RefundAttempt gives a job its attempt back before a run fails for a fault that is not the job's.
 func (s *Store) RefundAttempt(ctx context.Context, token string) error {
-	return s.CloseFile(ctx, token, "excused", "")
+	return s.CloseFile(ctx, token, "refund", "")
 }

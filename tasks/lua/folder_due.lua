@@ -12,11 +12,11 @@ local function disposition_of(id)
   if not job and not path then return 'orphaned' end
   if not job then return stamp ~= '' and 'processed' or 'unprocessed', path, stamp end
 
-  local folder, file, processed = unpack(redis.call('HMGET', job.key, 'folder', 'file', 'processed'))
+  local folder, file, processed, taken = unpack(redis.call('HMGET', job.key, 'folder', 'file', 'processed', 'taken'))
   if folder ~= ARGV[1] then return 'orphaned' end
   if job.state == 'active' then return 'running', file end
   if job.status == 'Completed' and processed then return 'processed', file, processed end
-  if FINAL[job.status] then return 'unprocessed', file end
+  if FINAL[job.status] then return 'unprocessed', file, job.status == 'Failed' and taken end
   -- It waits to run, so an earlier run's success no longer speaks for it.
   if stamp ~= '' then redis.call('HSET', files, id, '/' .. file) end
 end

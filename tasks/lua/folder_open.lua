@@ -13,5 +13,6 @@ if redis.call('EXISTS', hold_key(job.id)) == 1 then return { 'busy' } end
 -- After a reset, this brings the file back among those that are to be put away.
 local was_put_away = redis.call('HSET', files_key(folder), job.id, '/' .. path) == 1
 if job.queue ~= folder_queue(folder) and text_field(message(job), MSG.payload) ~= path then return { 'not needed' } end
-redis.call('HDEL', job.key, 'processed')
+-- Later stages keep the first one's stamp, so that a change between stages is noticed.
+if job.queue == folder_queue(folder) then redis.call('HDEL', job.key, 'processed') end
 return { was_put_away and 'put away' or 'claimed', folder, path }

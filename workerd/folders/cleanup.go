@@ -179,7 +179,7 @@ func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() er
 			return nil
 		}
 	default:
-		err = c.putAway(file, keep)
+		err = c.putAway(&file, keep)
 	}
 	switch {
 	case errors.Is(err, errMayGrow):
@@ -190,7 +190,9 @@ func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() er
 	case err != nil && !errors.Is(err, errNoFile):
 		return err
 	}
-	c.share.discardResultDrafts(file.JobID)
+	if dir, err := c.share.resultsDir(file.JobID); err == nil {
+		dir.discard()
+	}
 	// This fails if a cache hid the file.
 	if err := c.share.claimDir(file.JobID).prune(); err != nil {
 		return err
@@ -201,6 +203,9 @@ func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() er
 
 // runAgain starts a job over from its first stage. If it has been deleted, adding the file brings it back.
 func (c *cleanup) runAgain(ctx context.Context, file tasks.File) error {
+	if err := c.share.withdrawResults(file.JobID); err != nil {
+		return err
+	}
 	_, err := c.set.store.Reset(ctx, file.JobID, tasks.Changes{Type: c.Type, Metadata: file.Path})
 	if err != nil && !errors.Is(err, tasks.ErrNotFound) {
 		return err
@@ -210,13 +215,21 @@ func (c *cleanup) runAgain(ctx context.Context, file tasks.File) error {
 	return nil
 }
 
-func (c *cleanup) putAway(file tasks.DueFile, keep func() error) error {
+// putAway gives ErrStillWritten, and the file its new stamp, if the job has not read all of it.
+func (c *cleanup) putAway(file *tasks.DueFile, keep func() error) error {
 	from, info, err := c.share.locate(file.File)
 	if err != nil {
 		return err
 	}
 	log := c.log.With("file", file.Path, "job", file.JobID)
 	m := move{share: c.share, file: file.File, from: from, keep: keep}
+	// A file that failed before may have been mended, and a staged copy may have a time of its own.
+	if from.root == c.share.root || file.Disposition == tasks.FileProcessed && !m.isStaged() {
+		if err := c.checkFinal(from, info, file.Stamp); err != nil {
+			file.Stamp = stampOf(info)
+			return err
+		}
+	}
 	if file.Disposition != tasks.FileProcessed {
 		to, err := m.into(c.Errors, errorNames(file.File))
 		if err == nil && to != from {
@@ -224,12 +237,6 @@ func (c *cleanup) putAway(file tasks.DueFile, keep func() error) error {
 				"why", "its job failed, was aborted or deleted, or was completed by a worker that never had the file")
 		}
 		return err
-	}
-	// A staged copy has passed this test, and may have a time of its own.
-	if !m.isStaged() {
-		if err := c.checkFinal(from, info, file.Stamp); err != nil {
-			return err
-		}
 	}
 	if c.DeleteOriginals {
 		log.Debug("deleting")
@@ -249,7 +256,7 @@ var errMayGrow = errors.New("its writer may not have finished")
 func (f *folder) checkFinal(file location, info fs.FileInfo, stamp string) error {
 	isSure, err := files.CheckUnused(file.root, file.name)
 	// The server's clock may be ahead.
-	age, hasChanged := time.Since(info.ModTime()).Abs(), stampOf(info) != stamp
+	age, hasChanged := time.Since(info.ModTime()).Abs(), stamp != "" && stampOf(info) != stamp
 	switch {
 	case errors.Is(err, files.ErrInUse), hasChanged && age < f.InputDelay:
 		return errMayGrow

@@ -113,12 +113,6 @@ func (l location) renameToFirstFree(root *os.Root, names []string) (to location,
 	return to, err
 }
 
-// stampOf changes when a file is written to. It has whole seconds, in which
-// machines agree whatever their protocol.
-func stampOf(info fs.FileInfo) string {
-	return fmt.Sprintf("%d-%d", info.Size(), info.ModTime().Unix())
-}
-
 // copyTo passes a regular file to write, and calls advance before each piece.
 func (l location) copyTo(write func(io.Reader, fs.FileInfo) error, advance func() error) error {
 	file, err := l.open()

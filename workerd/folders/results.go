@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // result is a file or a folder that a program has left beside its input.
@@ -38,7 +40,11 @@ func (c *Copy) KeepResults(ctx context.Context, isRetry bool, confirm func() err
 		if err != nil {
 			return err
 		}
-		drafts := resultDrafts(archive, c.file.JobID).join(rand.Text())
+		dir, err := share.resultsDir(c.file.JobID)
+		if err != nil {
+			return err
+		}
+		drafts := dir.join(rand.Text())
 		defer drafts.discard()
 		var moves []pendingMove
 		for i, result := range results {
@@ -54,7 +60,7 @@ func (c *Copy) KeepResults(ctx context.Context, isRetry bool, confirm func() err
 		if err := confirm(); err != nil {
 			return err
 		}
-		return publish(moves, advance)
+		return publish(moves, location{archive, drafts.name + keptSuffix}, advance)
 	})
 }
 
@@ -167,9 +173,10 @@ type pendingMove struct {
 	names []string
 }
 
-// publish gives drafts their names, and takes those back if one fails.
-func publish(moves []pendingMove, advance func() error) error {
+// publish gives drafts their names and lists those, or takes them back if one fails.
+func publish(moves []pendingMove, list location, advance func() error) error {
 	var published []location
+	var kept []byte
 	parents := map[location]bool{}
 	for _, move := range moves {
 		var to location
@@ -184,6 +191,9 @@ func publish(moves []pendingMove, advance func() error) error {
 			return err
 		}
 		published = append(published, to)
+		if info, err := to.root.Lstat(to.name); err == nil {
+			kept = fmt.Appendf(kept, "%s/%s\x00", stampOf(info), to.name)
+		}
 		for at := to; at.name != "."; at = at.parent() {
 			parents[at.parent()] = true
 		}
@@ -191,23 +201,43 @@ func publish(moves []pendingMove, advance func() error) error {
 	for dir := range parents {
 		syncDir(dir)
 	}
+	// The results are safe, whatever becomes of their list.
+	_ = list.root.WriteFile(list.name, kept, fileMode)
 	return nil
 }
 
-// resultDrafts is apart from the job's stageDir, which a move clears.
-func resultDrafts(archive *os.Root, jobID string) location {
-	return location{archive, movingDir + "/" + jobID + ".results"}
-}
+// keptSuffix ends the name of the list of what one run has put into the archive.
+const keptSuffix = ".kept"
 
-// discardResultDrafts clears what a crashed run has left. It makes no archive for that.
-func (s *share) discardResultDrafts(jobID string) {
+// resultsDir holds a job's drafts and lists until its file is put away. It makes no archive.
+func (s *share) resultsDir(jobID string) (location, error) {
 	dir := s.settings.ArchivePath()
 	if s.destinations[dir] == nil {
-		if _, err := os.Stat(dir); err != nil {
-			return
+		if err := files.CheckMounted(dir); err != nil {
+			return location{}, err
 		}
 	}
-	if archive, err := s.destination(dir); err == nil {
-		resultDrafts(archive, jobID).discard()
+	archive, err := s.destination(dir)
+	return location{archive, movingDir + "/" + jobID + ".results"}, err
+}
+
+// withdrawResults deletes what a job has made of part of its file, unless that has
+// changed since, so that the results of the whole file get those names.
+func (s *share) withdrawResults(jobID string) error {
+	dir, err := s.resultsDir(jobID)
+	if err != nil {
+		return unlessAbsent(err)
 	}
+	lists, _ := fs.Glob(dir.root.FS(), dir.name+"/*"+keptSuffix)
+	for _, list := range lists {
+		kept, _ := dir.root.ReadFile(list)
+		for entry := range strings.SplitSeq(string(kept), "\x00") {
+			stamp, name, _ := strings.Cut(entry, "/")
+			if info, err := dir.root.Lstat(name); err == nil && stampOf(info) == stamp {
+				location{dir.root, name}.discard()
+			}
+		}
+	}
+	dir.discard()
+	return nil
 }

@@ -3,6 +3,7 @@ package folders
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"path/filepath"
@@ -21,6 +22,14 @@ type fileState struct{ size, modified, changed int64 }
 func stateOf(info fs.FileInfo) fileState {
 	return fileState{info.Size(), info.ModTime().UnixNano(), changeTime(info)}
 }
+
+// stamp changes when a file is written to. It has whole seconds, in which
+// machines agree whatever their protocol.
+func (s fileState) stamp() string {
+	return fmt.Sprintf("%d-%d", s.size, time.Unix(0, s.modified).Unix())
+}
+
+func stampOf(info fs.FileInfo) string { return stateOf(info).stamp() }
 
 // candidate is a file that is ready to be taken, if it still looks the same.
 type candidate struct {

@@ -171,7 +171,7 @@ func (s *share) destination(dir string) (*os.Root, error) {
 func (s *share) makeDestination(dir string) (*os.Root, error) {
 	open, mkdir := os.OpenRoot, os.Mkdir
 	// Whoever can drop files could put a link in the place of a destination inside the folder.
-	if inside, ok := within(s.settings.Path, dir); ok {
+	if inside, err := filepath.Rel(s.settings.Path, dir); err == nil && filepath.IsLocal(inside) {
 		dir, open, mkdir = inside, s.root.OpenRoot, s.root.Mkdir
 	}
 	destination, err := open(dir)
@@ -181,12 +181,6 @@ func (s *share) makeDestination(dir string) (*os.Root, error) {
 		}
 	}
 	return destination, err
-}
-
-// within returns a path relative to a folder, with slashes, if it lies in that folder.
-func within(folder, other string) (string, bool) {
-	relative, err := filepath.Rel(folder, other)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
 func (s *share) claimDir(jobID string) location { return location{s.root, s.claims + "/" + jobID} }

@@ -100,6 +100,7 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 			unclaimed = append(unclaimed, file)
 		} else {
 			t.log.Debug("took", "file", file.Path, "job", file.JobID)
+			file.Stamp = reserved[i].state.stamp()
 			claimed = append(claimed, file)
 		}
 	}

@@ -5,6 +5,7 @@
 --
 -- The hash of a file's job has these fields besides the usual ones:
 --   folder, file    where the file came from; the path is relative, with slashes
+--   taken           the stamp of the file when it got its job, or ''
 --   processed       the stamp of the file that a run has read and succeeded on
 --   excused         the token of the last run that got its attempt back
 

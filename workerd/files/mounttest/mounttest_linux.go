@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -26,6 +27,9 @@ func Isolate(t *testing.T) bool {
 		t.Skipf("this account cannot have a mount namespace: %v", err)
 	}
 	require.NoError(t, err, "%s", output)
+	if strings.Contains(string(output), "--- SKIP: "+t.Name()) {
+		t.Skipf("%s", output)
+	}
 	require.Contains(t, string(output), "--- PASS: "+t.Name())
 	return false
 }
