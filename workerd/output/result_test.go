@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/workerd/output"
 )
@@ -19,12 +20,12 @@ func resultOf(printed string) (string, error) {
 
 func TestResultLosesOnlyItsMarkAndItsLastLineEnd(t *testing.T) {
 	for printed, want := range map[string]string{
-		"": "", " a \n\n": " a \n", "a\r\nb\r\n": "a\r\nb", "a\r": "a\r", "a\f": "a\f", "\uFEFF12345678\r\n": "12345678",
+		"": "", "a \n\nb\n\n": "a \n\nb\n", "a\r\nb\r\n": "a\r\nb", "a\r": "a\r", "a\f": "a\f", "\uFEFF12345678\r\n": "12345678",
 		"\xff\xfe" + strings.Repeat("\xe9\x00", 4):               "éééé",
 		"\xff\xfe" + strings.Repeat("a\x00", 8) + "\r\x00\n\x00": "aaaaaaaa",
 	} {
 		got, err := resultOf(printed)
-		assert.NoError(t, err, "%q", printed)
+		require.NoError(t, err, "%q", printed)
 		assert.Equal(t, want, got)
 	}
 }

@@ -47,8 +47,8 @@ func (f *Finder) Find(stream string, output []byte) (update Update) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	buffer := append(f.unfinished[stream], output...)
-	rest := buffer
+	f.unfinished[stream] = append(f.unfinished[stream], output...)
+	rest := f.unfinished[stream]
 	for end := bytes.IndexAny(rest, "\r\n"); end >= 0; end = bytes.IndexAny(rest, "\r\n") {
 		f.match(rest[:end], true, &update)
 		rest = rest[end+1:]
@@ -59,7 +59,7 @@ func (f *Finder) Find(stream string, output []byte) (update Update) {
 		rest = rest[len(rest)-longestLine:]
 		rest[0] = 0 // or the cut would pass for the start of a line
 	}
-	f.unfinished[stream] = append(buffer[:0], rest...)
+	f.unfinished[stream] = append(f.unfinished[stream][:0], rest...)
 	return update
 }
 
