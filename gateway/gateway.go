@@ -18,7 +18,7 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/access"
 	"github.com/jobgate/jobgate/gateway/ration"
-	"github.com/jobgate/jobgate/gateway/soap"
+	"github.com/jobgate/jobgate/gateway/workerservice"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -37,7 +37,7 @@ type Gateway struct {
 	config  *settings.Config
 	tls     *tls.Config // nil for plain HTTP
 	handler http.Handler
-	adopt   func(soap.SiteContract)
+	adopt   func(workerservice.SiteContract)
 	cutover cutover
 	log     *slog.Logger
 	// stopping ends the calls that would otherwise wait as long as their callers like.
@@ -69,7 +69,7 @@ func (g *Gateway) checkExposure(address string) error {
 }
 
 // Adopt makes WorkerService.svc serve a site's own contract. Call it before Serve.
-func (g *Gateway) Adopt(contract soap.SiteContract) { g.adopt(contract) }
+func (g *Gateway) Adopt(contract workerservice.SiteContract) { g.adopt(contract) }
 
 // Scheme is what the gateway speaks: "http" or "https".
 func (g *Gateway) Scheme() string {

@@ -16,6 +16,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/monitor"
 	"github.com/jobgate/jobgate/gateway/probes"
 	"github.com/jobgate/jobgate/gateway/soap"
+	"github.com/jobgate/jobgate/gateway/workerservice"
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -33,10 +34,11 @@ func (g *Gateway) routes(store *tasks.Store, adminToken func() string, collector
 	config, log := g.config.Gateway, g.log
 	site := access.NewSite(config.Hosts, config.PublicURL)
 	clients, workers := access.Clients(config.JobService, site, log), access.Workers(config.WorkerService.Service, site, log)
-	services := soap.NewServer(g.config, log,
-		soap.JobService(store, clients, log),
-		soap.WorkerService(store, g.stopping, workers, clients.Or(workers)))
-	g.adopt = func(contract soap.SiteContract) { services.Adopt(contract, store) }
+	workerService := workerservice.New(store, g.stopping, workers, clients.Or(workers))
+	services := soap.NewServer(g.config, log, soap.JobService(store, clients, log), workerService)
+	g.adopt = func(site workerservice.SiteContract) {
+		services.Replace(workerservice.ForSite(workerService, site, store))
+	}
 
 	operators := access.NewOperators(adminToken, config.MetricsToken, site, log)
 	pages, requests := dashboard.Handler(), metrics.NewRequests()

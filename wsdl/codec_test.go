@@ -67,8 +67,8 @@ func TestValuesAreReadWithTheirKinds(t *testing.T) {
 	assert.Equal(t, "New", job.Get("Status").Text())
 	assert.EqualValues(t, 2, job.Get("Attempts").Int())
 	assert.True(t, job.Get("Abort", "MustAbort").Bool())
-	for _, name := range []string{"AddedTime", "LastUpdatedTime", "FailedTime"} {
-		assert.Equal(t, time.Date(2027, 1, 2, 7, 17, 57, 902e6, time.UTC), job.Get(name).Time(), name)
+	for name, zone := range map[string]*time.Location{"AddedTime": time.UTC, "LastUpdatedTime": time.UTC, "FailedTime": wsdl.NoZone} {
+		assert.Equal(t, time.Date(2027, 1, 2, 7, 17, 57, 902e6, zone), job.Get(name).Time(), name)
 	}
 	assert.Zero(t, job.Get("CompletedTime").Time())
 	assert.Contains(t, job.Get("Metadata", "JobMetadata").Text(), "</ImageFileName>\r\n</OcrData>")
@@ -88,15 +88,16 @@ func TestOtherSpellingsOfARequestReadTheSame(t *testing.T) {
 		return []string{"<s:Body>", "<s:Header>" + content + "</s:Header><s:Body>"}
 	}
 	for name, changes := range map[string][]string{
-		"indented":        {"><a:", ">\r\n  <a:", "<s:Body>", "\n<s:Body>\n"},
-		"declaration":     {"<s:Envelope", `<?xml version="1.0" encoding="utf-8"?><s:Envelope`},
-		"other prefixes":  {"<a:", "<dc:", "</a:", "</dc:", "xmlns:a", "xmlns:dc"},
-		"CDATA":           {">scans<", "><![CDATA[scans]]><"},
-		"not nil":         {"<a:JobType>", `<a:JobType i:nil="false">`},
-		"reverse order":   {"<a:UserToken>scans</a:UserToken>", "", "<a:JobId>", "<a:UserToken>scans</a:UserToken><a:JobId>"},
-		"unknown member":  {"<a:JobType>", "<a:Priority><a:JobType>x</a:JobType></a:Priority><a:JobType>"},
-		"unknown header":  header(`<ActivityId xmlns="x" s:mustUnderstand="0"><y/></ActivityId>`),
-		"others' headers": header(`<Route xmlns="x" s:mustUnderstand="1" s:actor="urn:router"/>`),
+		"indented":             {"><a:", ">\r\n  <a:", "<s:Body>", "\n<s:Body>\n"},
+		"declaration":          {"<s:Envelope", `<?xml version="1.0" encoding="utf-8"?><s:Envelope`},
+		"other prefixes":       {"<a:", "<dc:", "</a:", "</dc:", "xmlns:a", "xmlns:dc"},
+		"CDATA":                {">scans<", "><![CDATA[scans]]><"},
+		"not nil":              {"<a:JobType>", `<a:JobType i:nil="false">`},
+		"reverse order":        {"<a:UserToken>scans</a:UserToken>", "", "<a:JobId>", "<a:UserToken>scans</a:UserToken><a:JobId>"},
+		"unknown member":       {"<a:JobType>", "<a:Priority><a:JobType>x</a:JobType></a:Priority><a:JobType>"},
+		"a serializer's marks": {"<a:JobType>", `<a:JobType id="ref1" i:type="a:string" xml:space="preserve">`},
+		"unknown header":       header(`<ActivityId xmlns="x" s:mustUnderstand="0"><y/></ActivityId>`),
+		"others' headers":      header(`<Route xmlns="x" s:mustUnderstand="1" s:actor="urn:router"/>`),
 	} {
 		parameters, err := addJob.ReadRequest(edited(t, "AddJob.request", changes...), limits)
 		require.NoError(t, err, name)
@@ -128,6 +129,24 @@ func TestRequestsThatDoNotFitGetTheFaultThatNamesWhy(t *testing.T) {
 		require.ErrorAs(t, err, &fault, c.reason)
 		assert.Equal(t, c.code, fault.Code, c.reason)
 		assert.Contains(t, fault.Reason, c.reason)
+	}
+}
+
+func TestWhatCannotBeReadWholeNeverBecomesABlankJob(t *testing.T) {
+	for item, cause := range map[string]string{
+		`<a:AddJobRequest href="#ref1"/>`:                                                         "refers to another element with href",
+		`<a:AddJobRequest><a:JobMetadata href="#ref1"/></a:AddJobRequest>`:                        "JobMetadata refers to another element",
+		`<a:AddJobRequest><a:JobType xmlns:z="urn:z" z:Ref="2" i:nil="true"/></a:AddJobRequest>`:  "JobType refers to another element with Ref",
+		`<a:AddJobRequest JobType="Ocr"/>`:                                                        `has the attribute "JobType"`,
+		`<a:AddJobRequest><a:JobType i:nil="true">Ocr</a:JobType></a:AddJobRequest>`:              "is nil, and yet has content",
+		`<a:AddJobRequest><a:JobType>Ocr</a:JobType><a:Metadata>m</a:Metadata></a:AddJobRequest>`: "none of its members: JobId, JobMetadata,",
+		`<a:AddJobRequest><a:job><a:JobType>Ocr</a:JobType></a:job></a:AddJobRequest>`:            `holds "job"`,
+	} {
+		_, err := jobs.Operation("AddJobs").ReadRequest(edited(t, "AddJobs.request", "</request>", item+"</request>"), limits)
+		var fault *wsdl.Fault
+		require.ErrorAs(t, err, &fault, item)
+		assert.Equal(t, wsdl.DeserializationFailed, fault.Code, item)
+		assert.Contains(t, fault.Reason, cause)
 	}
 }
 

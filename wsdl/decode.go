@@ -23,10 +23,11 @@ type Limits struct {
 type decoder struct {
 	*markup.Reader
 	itemsLeft int
+	isRequest bool
 }
 
 func newDecoder(message string, limits Limits) decoder {
-	return decoder{markup.NewReader(message, limits.Depth), limits.Items}
+	return decoder{Reader: markup.NewReader(message, limits.Depth), itemsLeft: limits.Items}
 }
 
 // child moves to the next child of the open element, or to that element's end.
@@ -77,6 +78,9 @@ func (d *decoder) element(element *Element) (Value, error) {
 }
 
 func (d *decoder) content(element *Element) (Value, error) {
+	if err := d.checkAttributes(); err != nil {
+		return Value{}, err
+	}
 	if flag := d.Attribute(nilAttribute); flag != "" {
 		isNil, valid := parseBool(flag)
 		switch {
@@ -85,7 +89,9 @@ func (d *decoder) content(element *Element) (Value, error) {
 		case isNil && !element.Nillable:
 			return Value{}, &mismatch{problem: "cannot be nil"}
 		case isNil:
-			d.Skip()
+			if text, err := d.text(); err != nil || !markup.IsBlank(text) {
+				return Value{}, &mismatch{problem: "is nil, and yet has content"}
+			}
 			return Value{}, nil
 		}
 	}
@@ -106,12 +112,30 @@ func (d *decoder) content(element *Element) (Value, error) {
 	return value, nil
 }
 
+// checkAttributes refuses those that would leave an element blank if they were passed
+// over: a reference to another element, or a value that is written as an attribute.
+func (d *decoder) checkAttributes() error {
+	for name := range d.AttributeNames() {
+		switch {
+		case name.Space == instanceSpace, name.Space == envelopeSpace:
+		case slices.Contains([]string{"id", "Id", "root", "Size", "arrayType"}, name.Local): // what serializers add to a value that is whole
+		case name.Local == "href" || strings.EqualFold(name.Local, "ref"):
+			return &mismatch{problem: fmt.Sprintf("refers to another element with %s; send each value in its own place, as a copy", name.Local)}
+		default:
+			return &mismatch{problem: fmt.Sprintf("has the attribute %s; values belong in elements", describe(name))}
+		}
+	}
+	return nil
+}
+
 // record takes members in any order.
 func (d *decoder) record(t *Type) (Value, error) {
 	record := Record("", make([]Value, 0, len(t.Members))...)
+	var unknown Name
 	err := d.eachChild(func() error {
 		member := d.findAmong(t.Members)
 		if member == nil {
+			unknown = d.Name()
 			return d.skipUnknown(t)
 		}
 		if record.member(member.Name.Local) != nil {
@@ -126,7 +150,26 @@ func (d *decoder) record(t *Type) (Value, error) {
 			err = &mismatch{member.Name.Local, "is required"}
 		}
 	}
+	if err == nil && d.isRequest && unknown.Local != "" && !isLaterVersion(t, &record) {
+		err = &mismatch{problem: fmt.Sprintf("holds %s, which is none of its members: %s", describe(unknown), memberNames(t))}
+	}
 	return record, err
+}
+
+// isLaterVersion tells a record whose unknown members were added to its type from one whose
+// caller misspelt or misplaced them. A proxy sends every nillable member that it knows.
+func isLaterVersion(t *Type, record *Value) bool {
+	isWrapper := t.Name.Local == ""
+	return !isWrapper && slices.ContainsFunc(record.parts, func(v Value) bool { return !v.IsNil() }) &&
+		!slices.ContainsFunc(t.Members, func(m Element) bool { return m.Nillable && record.member(m.Name.Local) == nil })
+}
+
+func memberNames(t *Type) string {
+	names := make([]string, len(t.Members))
+	for i := range t.Members {
+		names[i] = t.Members[i].Name.Local
+	}
+	return strings.Join(names, ", ")
 }
 
 func (d *decoder) findAmong(elements []Element) *Element {
@@ -186,8 +229,7 @@ func parse(t *Type, text string) (value Value, valid bool) {
 	case KindTime:
 		instant, err := time.Parse(time.RFC3339, text)
 		if err != nil {
-			// .NET writes a DateTime of unspecified kind without a zone.
-			instant, err = time.Parse("2006-01-02T15:04:05", text)
+			instant, err = time.ParseInLocation(timeLayout, text, NoZone)
 		}
 		return Time("", instant), err == nil
 	default:

@@ -9,7 +9,7 @@ import (
 )
 
 // timeLayout has the seven decimals of a .NET DateTime.
-const timeLayout = "2006-01-02T15:04:05.9999999Z07:00"
+const timeLayout = "2006-01-02T15:04:05.9999999"
 
 // prefixes are handed out in this order, as WCF does; i and s are taken.
 const prefixes = "abcdefgh"
@@ -17,6 +17,7 @@ const prefixes = "abcdefgh"
 // encoder writes values in the form that WCF gives them, prefixes included.
 type encoder struct {
 	out      []byte
+	utcTimes bool
 	prefixed [len(prefixes)]string // the namespace of each prefix
 }
 
@@ -46,7 +47,7 @@ func (e *encoder) element(element *Element, value *Value, in scope) error {
 	}
 	e.write(">")
 	contentStart := len(e.out)
-	if err := e.content(element.Type, value, in); err != nil {
+	if err := e.content(element, value, in); err != nil {
 		return within(element.Name.Local, err)
 	}
 	if len(e.out) == contentStart {
@@ -92,8 +93,8 @@ func (e *encoder) declareInstance(in *scope) {
 	}
 }
 
-func (e *encoder) content(t *Type, v *Value, in scope) error {
-	switch {
+func (e *encoder) content(element *Element, v *Value, in scope) error {
+	switch t := element.Type; {
 	case v.kind == KindString && (t.Kind == KindString || t.Kind == KindEnum && slices.Contains(t.Choices, v.text)):
 		e.out = markup.AppendText(e.out, v.text)
 	case v.kind == KindLong && (t.Kind == KindLong || t.Kind == KindInt && v.number == int64(int32(v.number))):
@@ -103,7 +104,7 @@ func (e *encoder) content(t *Type, v *Value, in scope) error {
 	case t.Kind == KindBool:
 		e.out = strconv.AppendBool(e.out, v.Bool())
 	case t.Kind == KindTime:
-		e.out = v.Time().AppendFormat(e.out, timeLayout)
+		e.out = append(v.Time().AppendFormat(e.out, timeLayout), e.zoneOf(element, v)...)
 	case t.Kind == KindRecord:
 		return e.members(t, v, in)
 	case t.Kind == KindList:
@@ -114,6 +115,21 @@ func (e *encoder) content(t *Type, v *Value, in scope) error {
 		}
 	}
 	return nil
+}
+
+// zoneOf serves clients that print a time as they get it. .NET converts one with an
+// offset to the client's zone, and leaves one with Z in UTC, where the vendor keeps
+// LastUpdatedTime.
+func (e *encoder) zoneOf(element *Element, v *Value) string {
+	switch {
+	case e.utcTimes:
+		return "Z"
+	case v.noZone:
+		return ""
+	case element.Name.Local == "LastUpdatedTime":
+		return "Z"
+	}
+	return "+00:00"
 }
 
 func (e *encoder) members(t *Type, record *Value, in scope) error {

@@ -15,16 +15,22 @@ const (
 
 // AppendRequest appends the message that calls the operation.
 func (o *Operation) AppendRequest(out []byte, parameters ...Value) ([]byte, error) {
-	return appendEnvelope(out, &o.Request, parameters)
+	return appendEnvelope(encoder{out: out}, &o.Request, parameters)
 }
 
 // AppendReply appends the message that answers a call.
 func (o *Operation) AppendReply(out []byte, results ...Value) ([]byte, error) {
-	return appendEnvelope(out, &o.Reply, results)
+	return appendEnvelope(encoder{out: out}, &o.Reply, results)
 }
 
-func appendEnvelope(out []byte, wrapper *Element, members []Value) ([]byte, error) {
-	e, content := encoder{out: append(out, envelopeStart...)}, Record("", members...)
+// AppendUTCReply is AppendReply with a Z behind every time.
+func (o *Operation) AppendUTCReply(out []byte, results ...Value) ([]byte, error) {
+	return appendEnvelope(encoder{out: out, utcTimes: true}, &o.Reply, results)
+}
+
+func appendEnvelope(e encoder, wrapper *Element, members []Value) ([]byte, error) {
+	out, content := e.out, Record("", members...)
+	e.write(envelopeStart)
 	if err := e.element(wrapper, &content, scope{}); err != nil {
 		return out, err
 	}
@@ -37,6 +43,7 @@ func appendEnvelope(out []byte, wrapper *Element, members []Value) ([]byte, erro
 // WCF would answer with.
 func (o *Operation) ReadRequest(message string, limits Limits) (Value, error) {
 	d := newDecoder(message, limits)
+	d.isRequest = true
 	parameters, err := d.envelope(func() (Value, error) { return d.wrapper(&o.Request) })
 	if m, ok := errors.AsType[*mismatch](err); ok {
 		err = &Fault{Code: DeserializationFailed, Reason: m.Error()}

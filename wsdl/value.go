@@ -10,6 +10,7 @@ type Value struct {
 	Name string
 
 	kind   Kind // KindString also for an enum, KindLong for any integer; 0 for nil
+	noZone bool // of a time
 	text   string
 	number int64
 	parts  []Value
@@ -38,12 +39,16 @@ func Bool(name string, truth bool) Value {
 	return v
 }
 
+// NoZone is the location of a time that names no zone, as .NET writes a DateTime of
+// unspecified kind. Only its digits mean something, and they are written as they are.
+var NoZone = time.FixedZone("unspecified", 0)
+
 // Time makes a time, to the microsecond. The zero time is nil.
 func Time(name string, instant time.Time) Value {
 	if instant.IsZero() {
 		return Value{Name: name}
 	}
-	return Value{Name: name, kind: KindTime, number: instant.UnixMicro()}
+	return Value{Name: name, kind: KindTime, noZone: instant.Location() == NoZone, number: instant.UnixMicro()}
 }
 
 // Record makes a record from members in any order. Those left out are nil.
@@ -111,10 +116,12 @@ func (v Value) Int() int64 {
 // Bool returns a boolean.
 func (v Value) Bool() bool { return v.kind == KindBool && v.number != 0 }
 
-// Time returns a time in UTC.
+// Time returns a time in UTC, or in NoZone.
 func (v Value) Time() time.Time {
 	if v.kind != KindTime {
 		return time.Time{}
+	} else if v.noZone {
+		return time.UnixMicro(v.number).In(NoZone)
 	}
 	return time.UnixMicro(v.number).UTC()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/jobgate/jobgate/compat/clients/wcf"
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -42,9 +43,21 @@ func TestWCF(t *testing.T) {
 		redis.Kill()
 		host.Run(t, "Steps.FindServerTooBusy", g.JobService, sampleID)
 	})
+	t.Run("TimesPrintInTheClientsZone", func(t *testing.T) { timesPrintInTheClientsZone(t, host) })
 	t.Run("ACutoverIsNotSeen", func(t *testing.T) { aCutoverIsNotSeen(t, host, scenarios) })
 	t.Run("FaultsOfACutoverAreTyped", func(t *testing.T) { faultsOfACutoverAreTyped(t, host) })
 	t.Run("TheSamplesAreWhatTheProxySends", func(t *testing.T) { theSamplesAreWhatTheProxySends(t, host) })
+}
+
+func timesPrintInTheClientsZone(t *testing.T, host *wcf.Host) {
+	at := func(minute int) time.Time { return time.Date(2024, 1, 15, 18, minute, 0, 0, time.UTC) }
+	job := tasks.Job{ID: sampleID, Status: tasks.Completed, AddedAt: at(1), StartedAt: at(2), FailedAt: at(3), CompletedAt: at(4), UpdatedAt: at(5)}
+	for utcTimes, want := range map[bool]string{false: "12:01 12:02 12:03 12:04 18:05", true: "18:01 18:02 18:03 18:04 18:05"} {
+		g := gatewaytest.Start(t, func(config *settings.Config) { config.Gateway.UTCTimes = utcTimes })
+		_, err := g.Store.Restore(t.Context(), []*tasks.Snapshot{{Job: job}})
+		require.NoError(t, err)
+		assert.Equal(t, want, host.Run(t, "Steps.PrintTimes", g.JobService, sampleID), "in %s, with utc_times %t", wcf.Zone, utcTimes)
+	}
 }
 
 // everyStageOfARunIsSeen plays the worker itself.

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -9,12 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/jobgate/jobgate/text"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -102,16 +97,9 @@ func (n *node) resolve(qualified string) (wsdl.Name, error) {
 
 // parse returns the root with an error too, once it has read its start.
 func parse(raw []byte, source string) (root *node, err error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	decoder, _, err := text.NewXMLDecoder(raw)
 	if err != nil {
 		return nil, err
-	}
-	decoder := xml.NewDecoder(bytes.NewReader(text))
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if declared, err := htmlindex.Get(label); err == nil && !utf8.Valid(text) {
-			return declared.NewDecoder().Reader(input), nil
-		}
-		return input, nil
 	}
 	for {
 		token, err := decoder.Token()

@@ -66,31 +66,48 @@ func (f *Front) Get(ctx context.Context, id string) (*tasks.Job, error) {
 
 // find asks the store twice, because a job may come over between the first two
 // looks. It is always on its new side before it leaves the other.
-func (f *Front) find(ctx context.Context, id string) (job *tasks.Job, holder side, err error) {
-	for _, holder = range []side{f.store, f.old, f.store} {
-		if job, err = holder.Get(ctx, id); !errors.Is(err, tasks.ErrNotFound) {
-			break
-		}
+func (f *Front) find(ctx context.Context, id string) (*tasks.Job, side, error) {
+	job, err := f.store.Get(ctx, id)
+	if !errors.Is(err, tasks.ErrNotFound) {
+		return job, f.store, err
 	}
-	return job, holder, err
+	if job, err = f.old.Get(ctx, id); err == nil {
+		// The row of an imported job must not stand in for it once it is deleted here.
+		if gone, err := f.store.RowsGone(ctx, job.ID); !gone[job.ID] {
+			return job, f.old, err
+		}
+	} else if !errors.Is(err, tasks.ErrNotFound) {
+		return nil, f.old, err
+	}
+	job, err = f.store.Get(ctx, id)
+	return job, f.store, err
 }
 
 // ClientJobs lists the old server's jobs, then those that only the store has.
 func (f *Front) ClientJobs(ctx context.Context, userToken string) (ids []string, err error) {
 	// The store is asked before and after, so that a job that changes sides is not missed.
-	var lists [3][]string
-	for i, ask := range []func(context.Context, string) ([]string, error){f.store.ClientJobs, f.old.ClientJobs, f.store.ClientJobs} {
-		if lists[i], err = ask(ctx, userToken); err != nil {
-			return nil, err
+	before, err := f.store.ClientJobs(ctx, userToken)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := f.old.ClientJobs(ctx, userToken)
+	if err != nil {
+		return nil, err
+	}
+	skip, err := f.store.RowsGone(ctx, rows...)
+	if err != nil {
+		return nil, err
+	}
+	after, err := f.store.ClientJobs(ctx, userToken)
+	for _, id := range slices.Concat(before, after) {
+		delete(skip, id)
+	}
+	for _, id := range slices.Concat(rows, before, after) {
+		if !skip[id] {
+			skip[id], ids = true, append(ids, id)
 		}
 	}
-	listed := map[string]bool{}
-	for _, id := range slices.Concat(lists[1], lists[0], lists[2]) {
-		if !listed[id] {
-			listed[id], ids = true, append(ids, id)
-		}
-	}
-	return ids, nil
+	return ids, err
 }
 
 // Abort aborts a job on the side that it belongs to.

@@ -68,7 +68,7 @@ func (o *oldServer) Get(ctx context.Context, id string) (*tasks.Job, error) {
 		MustAbort:   job.Get("Abort", "MustAbort").Bool(),
 		AbortReason: job.Get("Abort", "AbortReason").Optional(),
 		AddedAt:     job.Get("AddedTime").Time(),
-		UpdatedAt:   job.Get("LastUpdatedTime").Time(),
+		UpdatedAt:   job.Get("LastUpdatedTime").Time().UTC(), // the only one whose zone is known
 		StartedAt:   job.Get("LastStartedTime").Time(),
 		CompletedAt: job.Get("CompletedTime").Time(),
 		FailedAt:    job.Get("FailedTime").Time(),

@@ -76,7 +76,7 @@ func (f *Front) move(ctx context.Context, job *tasks.Job, changes tasks.Changes,
 	if to == f.old {
 		err = f.sendBack(ctx, fresh, oldCopy)
 	} else {
-		err = f.bringOver(ctx, fresh, job.AddedAt)
+		err = f.bringOver(ctx, fresh, addedAt(job))
 	}
 	if err != nil && !job.Status.Final() {
 		return nil, f.halfDone("a job was aborted to be reset on the other server, which failed; reset it again", err, job.ID)
@@ -146,7 +146,7 @@ func (f *Front) sendBack(ctx context.Context, job tasks.NewJob, row *tasks.Job) 
 
 func (f *Front) bringOver(ctx context.Context, job tasks.NewJob, added time.Time) error {
 	now := time.Now()
-	verdicts, err := f.store.Restore(ctx, []*tasks.Snapshot{{Job: tasks.Job{
+	results, err := f.store.Restore(ctx, []*tasks.Snapshot{{Job: tasks.Job{
 		ID: job.ID, Type: job.Type, UserToken: job.UserToken, Metadata: job.Metadata,
 		Status: tasks.New, AddedAt: cmp.Or(added, now), UpdatedAt: now,
 	}}})
@@ -154,11 +154,11 @@ func (f *Front) bringOver(ctx context.Context, job tasks.NewJob, added time.Time
 		return err
 	}
 	// An import does not wait for the lock, and may just have brought the job.
-	if errors.Is(verdicts[0], tasks.ErrDuplicateID) {
+	if errors.Is(results[0], tasks.ErrDuplicateID) {
 		_, err = f.store.Reset(ctx, job.ID, tasks.Changes{Type: orEmpty(job.Type), Metadata: orEmpty(job.Metadata)})
 		return err
 	}
-	return verdicts[0]
+	return results[0]
 }
 
 func unlessEmpty(text string) *string {

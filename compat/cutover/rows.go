@@ -2,8 +2,10 @@ package cutover
 
 import (
 	"context"
+	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/wsdl"
 )
 
 // newRow is what the old server's table holds for a job that was just added or reset.
@@ -15,6 +17,21 @@ func newRow(job tasks.NewJob) *tasks.Job {
 func abortedRow(row tasks.Job) *tasks.Job {
 	row.MustAbort = true
 	return &row
+}
+
+// addedAt makes an instant of an AddedTime without a zone. A row that has ended shows the
+// old server's offset, since it has that moment in UTC too. Otherwise this machine's is likeliest.
+func addedAt(row *tasks.Job) time.Time {
+	if row.AddedAt.Location() != wsdl.NoZone {
+		return row.AddedAt
+	}
+	_, seconds := row.AddedAt.Local().Zone()
+	offset := time.Duration(seconds) * time.Second
+	ended := map[tasks.Status]time.Time{tasks.Completed: row.CompletedAt, tasks.Failed: row.FailedAt}[row.Status]
+	if !ended.IsZero() && !row.UpdatedAt.IsZero() {
+		offset = ended.Sub(row.UpdatedAt).Round(15 * time.Minute)
+	}
+	return row.AddedAt.Add(-offset).UTC()
 }
 
 // outdate keeps a changed row's past out of the store, since a saved table may be on its way

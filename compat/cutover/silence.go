@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// probePatience is how long a call waits to hear that a silent server is back.
-const probePatience = time.Second
+// probeTimeout is how long a call waits to hear that a silent server is back.
+const probeTimeout = time.Second
 
 var errSilent = errors.New("it has not answered since a call timed out")
 
@@ -37,7 +37,7 @@ func (s *silence) enter() (done func(error), err error) {
 	if s.lasts() {
 		select {
 		case s.probe <- struct{}{}:
-		case <-time.After(probePatience):
+		case <-time.After(probeTimeout):
 			return nil, errSilent
 		}
 		if isProbe = s.lasts(); !isProbe {

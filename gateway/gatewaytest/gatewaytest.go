@@ -16,7 +16,7 @@ import (
 	"github.com/jobgate/jobgate/gateway"
 	"github.com/jobgate/jobgate/gateway/access/admintoken"
 	"github.com/jobgate/jobgate/gateway/access/login"
-	"github.com/jobgate/jobgate/gateway/soap"
+	"github.com/jobgate/jobgate/gateway/workerservice"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
@@ -65,7 +65,7 @@ func Start(t testing.TB, changes ...func(*settings.Config)) *Gateway {
 }
 
 // StartAs is Start with a site's contract, unless that is nil, at WorkerService.svc.
-func StartAs(t testing.TB, contract soap.SiteContract, changes ...func(*settings.Config)) *Gateway {
+func StartAs(t testing.TB, contract workerservice.SiteContract, changes ...func(*settings.Config)) *Gateway {
 	t.Helper()
 	g := &Gateway{}
 	config, log := settings.Default(), slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), &g.log), nil))

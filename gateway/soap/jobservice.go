@@ -18,7 +18,7 @@ func JobService(store *tasks.Store, clients *access.Guard, log *slog.Logger) Ser
 	return Service{
 		File:      "JobService.svc",
 		Contracts: map[string]*wsdl.Contract{"": wsdl.JobService(wsdl.JobProcessor), "Cloud": wsdl.JobService(wsdl.Cloud)},
-		Handlers: unwrapped(map[string]Handler{
+		Handlers: Unwrapped(map[string]Handler{
 			"AddJob":            jobs.addJob,
 			"AddJobs":           jobs.addJobs,
 			"GetClientJobs":     jobs.getClientJobs,
@@ -32,9 +32,9 @@ func JobService(store *tasks.Store, clients *access.Guard, log *slog.Logger) Ser
 	}
 }
 
-// unwrapped follows the vendor's convention of one parameter and one result. The
+// Unwrapped follows the vendor's convention of one parameter and one result. The
 // handlers get the request, and return the members of the result.
-func unwrapped(handlers map[string]Handler) map[string]Handler {
+func Unwrapped(handlers map[string]Handler) map[string]Handler {
 	for operation, handle := range handlers {
 		result := operation + "Result"
 		handlers[operation] = func(ctx context.Context, parameters wsdl.Value) ([]wsdl.Value, error) {
@@ -163,12 +163,12 @@ func jobInformation(job *tasks.Job) wsdl.Value {
 
 func (s jobService) abortJob(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	aborted, err := s.jobs(ctx).Abort(ctx, request.Get("ID").Text(), request.Get("Reason").Optional())
-	return []wsdl.Value{wsdl.Bool("IsAborted", aborted)}, unlessNotFound(err)
+	return []wsdl.Value{wsdl.Bool("IsAborted", aborted)}, UnlessNotFound(err)
 }
 
 func (s jobService) deleteJob(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	err := s.jobs(ctx).Delete(ctx, request.Get("ID").Text())
-	return []wsdl.Value{wsdl.Bool("IsDeleted", err == nil)}, unlessNotFound(err)
+	return []wsdl.Value{wsdl.Bool("IsDeleted", err == nil)}, UnlessNotFound(err)
 }
 
 func (s jobService) resetJob(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
@@ -178,11 +178,11 @@ func (s jobService) resetJob(ctx context.Context, request wsdl.Value) ([]wsdl.Va
 	if err != nil {
 		status = tasks.NotFound
 	}
-	return []wsdl.Value{wsdl.Optional("JobType", jobType), wsdl.String("Status", string(status))}, unlessNotFound(err)
+	return []wsdl.Value{wsdl.Optional("JobType", jobType), wsdl.String("Status", string(status))}, UnlessNotFound(err)
 }
 
-// unlessNotFound is for the operations to which an unknown id is an answer, not a fault.
-func unlessNotFound(err error) error {
+// UnlessNotFound is for the operations to which an unknown id is an answer, not a fault.
+func UnlessNotFound(err error) error {
 	if errors.Is(err, tasks.ErrNotFound) {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ type Service struct {
 	Handlers  map[string]Handler // by the operation's name
 	Callers   *access.Guard
 	Readers   *access.Guard // of the help page, the documents and mex
+	// Own answers the calls of a wsdl.Client, if this service has a site's contract.
+	Own *Service
 }
 
 // Server answers the requests to its services.
@@ -41,6 +44,7 @@ type Server struct {
 	publicURL    string
 	limits       wsdl.Limits
 	requestLimit int
+	utcTimes     bool
 	log          *slog.Logger
 	sometimes    rate.Sometimes // paces the log while the store is down
 }
@@ -48,7 +52,7 @@ type Server struct {
 type mounted struct {
 	Service
 	actions map[string]*wsdl.Operation
-	own     *mounted // what a site's contract has replaced, or nil
+	own     *mounted // of Service.Own
 }
 
 func mount(service Service) mounted {
@@ -58,7 +62,11 @@ func mount(service Service) mounted {
 			actions[operation.Action] = operation
 		}
 	}
-	return mounted{Service: service, actions: actions}
+	m := mounted{Service: service, actions: actions}
+	if service.Own != nil {
+		m.own = new(mount(*service.Own))
+	}
+	return m
 }
 
 // NewServer returns a server whose services share the limits of the settings.
@@ -67,6 +75,7 @@ func NewServer(config *settings.Config, log *slog.Logger, services ...Service) *
 		publicURL:    config.Gateway.PublicURL,
 		limits:       wsdl.Limits{Depth: config.Limits.XMLDepth, Items: config.Limits.Batch},
 		requestLimit: config.Limits.Request,
+		utcTimes:     config.Gateway.UTCTimes,
 		log:          log,
 		sometimes:    rate.Sometimes{Interval: 10 * time.Second},
 	}
@@ -74,6 +83,11 @@ func NewServer(config *settings.Config, log *slog.Logger, services ...Service) *
 		s.services = append(s.services, mount(service))
 	}
 	return s
+}
+
+// Replace takes the place of the service with the same File. Call it before Serve.
+func (s *Server) Replace(service Service) {
+	s.services[slices.IndexFunc(s.services, func(m mounted) bool { return m.File == service.File })] = mount(service)
 }
 
 // Serve answers a request if its path is that of a service, and reports whether it was.
@@ -170,6 +184,8 @@ func (s *Server) invoke(ctx context.Context, operation *wsdl.Operation, handle H
 	results, err := handle(ctx, parameters)
 	if err != nil {
 		return nil, err
+	} else if s.utcTimes {
+		return operation.AppendUTCReply(out, results...)
 	}
 	return operation.AppendReply(out, results...)
 }

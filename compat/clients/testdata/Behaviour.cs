@@ -55,8 +55,7 @@ public class Behaviour(string url, string mode)
         Expect.Items([0, 0, 0], [job.Attempts, job.Percentage, job.FailureInformation.FailedErrorID]);
         Expect.Items([null, null, null, null], [job.Worker, job.Metadata.WorkerMetadata, job.Abort.AbortReason, job.FailureInformation.FailedMessage]);
         Expect.Items([null, null, null], [job.LastStartedTime, job.CompletedTime, job.FailedTime]);
-        Expect.Equal(DateTimeKind.Utc, job.AddedTime.Value.Kind);
-        Expect.That(before <= job.AddedTime && job.AddedTime <= DateTime.UtcNow, $"the present, not {job.AddedTime}");
+        Expect.That(before <= job.AddedTime?.ToUniversalTime() && job.AddedTime?.ToUniversalTime() <= DateTime.UtcNow, $"the present, not {job.AddedTime}");
     }
 
     public void AnIdInAnyDotNetSpellingComesBackInTheUsualOne()

@@ -16,10 +16,17 @@ public class Steps(string url, string id)
     {
         JobInformation job = jobs.GetJobInformation(new() { ID = id }).JobInformation;
         string times = string.Concat(new[] { job.LastStartedTime, job.FailedTime, job.CompletedTime }
-            .Zip("SFC", (DateTime? time, char letter) => time >= job.AddedTime && time <= job.LastUpdatedTime ? letter : time == null ? '-' : '?'));
+            .Zip("SFC", (DateTime? time, char letter) => time?.ToUniversalTime() >= job.AddedTime?.ToUniversalTime() && time?.ToUniversalTime() <= job.LastUpdatedTime ? letter : time == null ? '-' : '?'));
         return $"{job.Status} {job.Percentage}% attempts={job.Attempts} worker={job.Worker} note={job.Metadata.WorkerMetadata} " +
             $"metadata={job.Metadata.JobMetadata} error={job.FailureInformation.FailedErrorID}:{job.FailureInformation.FailedMessage} " +
             $"abort={job.Abort.MustAbort}:{job.Abort.AbortReason} times={times}";
+    }
+
+    // As the vendor's clients do, with no conversion.
+    public string PrintTimes()
+    {
+        JobInformation job = jobs.GetJobInformation(new() { ID = id }).JobInformation;
+        return $"{job.AddedTime:HH:mm} {job.LastStartedTime:HH:mm} {job.FailedTime:HH:mm} {job.CompletedTime:HH:mm} {job.LastUpdatedTime:HH:mm}";
     }
 
     public void FindServerTooBusy()

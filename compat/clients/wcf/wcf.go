@@ -29,6 +29,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// Zone is the client's time zone.
+const Zone = "America/Chicago"
+
 // runTimeout ends the host of a scenario that hangs.
 const runTimeout = 5 * time.Minute
 
@@ -69,7 +72,7 @@ func Start(t testing.TB, pwsh string, sources ...string) *Host {
 	}
 
 	h := &Host{process: exec.Command(pwsh, "-NoLogo", "-NoProfile", "-NonInteractive", "-File", filepath.Join(folder, "host.ps1"))}
-	h.process.Env = append(os.Environ(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "NO_COLOR=1")
+	h.process.Env = append(os.Environ(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "NO_COLOR=1", "TZ="+Zone)
 	h.process.Stderr = &h.stderr
 	stdin, err := h.process.StdinPipe()
 	require.NoError(t, err)

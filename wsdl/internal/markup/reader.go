@@ -6,6 +6,7 @@ package markup
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 )
 
@@ -60,8 +61,8 @@ type Reader struct {
 	text       string
 
 	// The slices start out here, which is enough for an ordinary message.
-	openRoom      [8]openElement
-	attributeRoom [4]attribute
+	firstOpen       [8]openElement
+	firstAttributes [4]attribute
 }
 
 type openElement struct {
@@ -72,7 +73,7 @@ type openElement struct {
 // NewReader returns a reader that stands before the root element.
 func NewReader(document string, maxDepth int) *Reader {
 	r := &Reader{document: document, maxDepth: maxDepth}
-	r.open, r.attributes = r.openRoom[:0], r.attributeRoom[:0]
+	r.open, r.attributes = r.firstOpen[:0], r.firstAttributes[:0]
 	r.namespaces.init()
 	r.checkCharacters()
 	return r
@@ -153,6 +154,17 @@ func (r *Reader) Attribute(name Name) string {
 		}
 	}
 	return ""
+}
+
+// AttributeNames lists those of the element that has just started, but not XML's own.
+func (r *Reader) AttributeNames() iter.Seq[Name] {
+	return func(yield func(Name) bool) {
+		for i := range r.attributes {
+			if a := &r.attributes[i]; a.tag != "xmlns" && !strings.HasPrefix(a.tag, "xml:") && !strings.HasPrefix(a.tag, "xmlns:") && !yield(a.name) {
+				return
+			}
+		}
+	}
 }
 
 // Resolve reads a value such as "s:Client" with the prefixes now in force.

@@ -8,6 +8,8 @@ import (
 	"io"
 	"strings"
 
+	strictjson "github.com/go-json-experiment/json"
+
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/jobgate/jobgate/tasks"
@@ -50,6 +52,10 @@ func parseJobLine(line string) (job tasks.NewJob, err error) {
 		return job, fmt.Errorf("%q must be a string, not %.50s", mismatch.Field, mismatch.Value)
 	case err != nil:
 		return job, fmt.Errorf("%.200w; a job has the keys id, type, user_token and metadata", err)
+	}
+	// encoding/json would keep the last of a repeated key, and replace a lone surrogate.
+	if err := strictjson.Unmarshal([]byte(line), new(tasks.NewJob), strictjson.MatchCaseInsensitiveNames(true)); err != nil {
+		return job, fmt.Errorf("%.200w", err)
 	}
 	return job, nil
 }

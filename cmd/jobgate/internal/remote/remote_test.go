@@ -23,13 +23,16 @@ func TestUnreadFollowsOutputPastItsLimit(t *testing.T) {
 
 func TestJobLinesNameTheirMistake(t *testing.T) {
 	for text, cause := range map[string]string{
-		"{}\n\nnull":       "line 3: expected one whole object",
-		"[{}]":             "line 1: expected one whole object",
-		"{\n}":             "line 1: expected one whole object",
-		"{} {}":            "line 1: expected one whole object",
-		`{"metadata":{}}`:  `"metadata" must be a string, not object`,
-		`{"metdata":"x"}`:  `unknown field "metdata"`,
-		"{}\n{}\n{}\nrest": "more than 2 jobs in a batch",
+		"{}\n\nnull":                       "line 3: expected one whole object",
+		"[{}]":                             "line 1: expected one whole object",
+		"{\n}":                             "line 1: expected one whole object",
+		"{} {}":                            "line 1: expected one whole object",
+		`{"metadata":{}}`:                  `"metadata" must be a string, not object`,
+		`{"metdata":"x"}`:                  `unknown field "metdata"`,
+		`{"$ref":"1"}`:                     `unknown field "$ref"`,
+		`{"metadata":"x","Metadata":null}`: "duplicate",
+		`{"metadata":"\ud83d"}`:            "surrogate",
+		"{}\n{}\n{}\nrest":                 "more than 2 jobs in a batch",
 	} {
 		_, err := parseJobLines(text, tasks.NewJob{}, 2)
 		assert.ErrorContains(t, err, cause)

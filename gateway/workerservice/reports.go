@@ -1,4 +1,4 @@
-package soap
+package workerservice
 
 import (
 	"cmp"
@@ -7,24 +7,25 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
-func (s workerService) renew(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
+func (s service) renew(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	progress, err := readProgress(request)
 	if err != nil {
 		return nil, err
 	}
-	order := tasks.StopForDelete
+	stopReason := tasks.StopForDelete
 	token, err := s.tokenOf(ctx, request)
 	if err == nil {
-		order, err = s.store.Renew(ctx, token, progress)
+		stopReason, err = s.store.Renew(ctx, token, progress)
 	}
-	return []wsdl.Value{wsdl.Bool("MustStop", order != tasks.Continue), wsdl.String("StopReason", string(order))}, unlessNotFound(err)
+	return []wsdl.Value{wsdl.Bool("MustStop", stopReason != tasks.Continue), wsdl.String("StopReason", string(stopReason))}, soap.UnlessNotFound(err)
 }
 
-func (s workerService) finish(outcome tasks.Outcome) Handler {
+func (s service) finish(outcome tasks.Outcome) soap.Handler {
 	return func(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 		result, err := readResult(outcome, request)
 		if err != nil {
@@ -38,34 +39,34 @@ func (s workerService) finish(outcome tasks.Outcome) Handler {
 		if err == nil {
 			reply, err = s.endRun(ctx, token, request, result)
 		}
-		return reply, unlessNotFound(err)
+		return reply, soap.UnlessNotFound(err)
 	}
 }
 
 // endRun also takes the next job, for a caller who asks for one.
-func (s workerService) endRun(ctx context.Context, token string, request wsdl.Value, result tasks.Result) ([]wsdl.Value, error) {
+func (s service) endRun(ctx context.Context, token string, request wsdl.Value, result tasks.Result) ([]wsdl.Value, error) {
 	id, next := request.Get("ID").Text(), request.Get("Next")
 	if next.IsNil() {
 		stored, err := s.store.Finish(ctx, token, id, result)
 		return []wsdl.Value{wsdl.Bool("IsStored", stored)}, err
 	}
-	t, err := s.newTaking(next)
-	if err == nil && !t.bringsTerms() {
+	c, err := s.newClaimCall(next)
+	if err == nil && !c.useOwnTerms() {
 		err = fmt.Errorf("%w: it needs Terms", tasks.ErrInvalid)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("in Next: %w", err)
 	}
-	relayed, err := s.store.Relay(context.WithoutCancel(ctx), token, id, result, t.claim)
-	reply := []wsdl.Value{wsdl.Bool("IsStored", relayed.Stored), wsdl.Bool("IsNextSpent", relayed.TokenSpent)}
-	if relayed.Next != nil {
-		reply = append(reply, t.describe(relayed.Next))
+	finished, err := s.store.Relay(context.WithoutCancel(ctx), token, id, result, c.claim)
+	reply := []wsdl.Value{wsdl.Bool("IsStored", finished.Stored), wsdl.Bool("IsNextSpent", finished.TokenSpent)}
+	if finished.Next != nil {
+		reply = append(reply, c.describe(finished.Next))
 	}
 	return reply, err
 }
 
 // tokenOf fences a caller that has no run token by the job's id and its machine's name.
-func (s workerService) tokenOf(ctx context.Context, request wsdl.Value) (string, error) {
+func (s service) tokenOf(ctx context.Context, request wsdl.Value) (string, error) {
 	if token := request.Get("RunToken").Text(); token != "" {
 		return token, nil
 	}
@@ -77,13 +78,13 @@ func (s workerService) tokenOf(ctx context.Context, request wsdl.Value) (string,
 }
 
 // withRetryDelay follows the published settings of the machine that runs the job.
-func (s workerService) withRetryDelay(ctx context.Context, id string, result tasks.Result) (tasks.Result, error) {
+func (s service) withRetryDelay(ctx context.Context, id string, result tasks.Result) (tasks.Result, error) {
 	job, err := s.store.Get(ctx, id)
 	if err != nil || job.Worker == nil {
-		return result, unlessNotFound(err)
+		return result, soap.UnlessNotFound(err)
 	}
-	orders, err := s.ordersFor(ctx, *job.Worker)
-	settings, _ := orders.workers.TypeFor(*job.Worker, job.TypeName())
+	state, err := s.machineState(ctx, *job.Worker)
+	settings, _ := state.workers.TypeFor(*job.Worker, job.TypeName())
 	return settings.WithRetryDelay(result, job.Attempts), err
 }
 
@@ -115,8 +116,8 @@ func readResult(outcome tasks.Outcome, request wsdl.Value) (tasks.Result, error)
 	return tasks.Result{
 		Outcome: outcome, Progress: progress, Metadata: metadata, Report: *cmp.Or(report, new("")),
 		ErrorID: int32(request.Get("ErrorId").Int()), Error: request.Get("Message").Text(), NoRetry: request.Get("NoRetry").Bool(),
-		RetryDelay: lengthOf(request.Get("RetryDelayMilliseconds"), time.Millisecond),
+		RetryDelay: durationOf(request.Get("RetryDelayMilliseconds"), time.Millisecond),
 		ToBack:     request.Get("ToBack").Bool(), NextType: request.Get("JobType").Text(),
-		CPUTime: lengthOf(request.Get("CpuMilliseconds"), time.Millisecond), PeakMemory: request.Get("PeakMemory").Int(),
+		CPUTime: durationOf(request.Get("CpuMilliseconds"), time.Millisecond), PeakMemory: request.Get("PeakMemory").Int(),
 	}, cmp.Or(badProgress, badText)
 }

@@ -1,4 +1,6 @@
-package soap
+// Package workerservice has the operations of WorkerService.svc, through which workers
+// take and finish jobs without access to the store.
+package workerservice
 
 import (
 	"cmp"
@@ -8,22 +10,23 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/gateway/access"
+	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
-const workerServiceFile = "WorkerService.svc"
+const file = "WorkerService.svc"
 
-// WorkerService is WorkerService.svc. It keeps nothing, so a job that is taken
+// New returns the service. It keeps nothing, so a job that is taken
 // through one gateway can be finished through another. Calls that wait for work
 // return when stopping closes.
-func WorkerService(store *tasks.Store, stopping <-chan struct{}, callers, readers *access.Guard) Service {
-	workers := workerService{store, stopping}
-	return Service{
-		File:      workerServiceFile,
+func New(store *tasks.Store, stopping <-chan struct{}, callers, readers *access.Guard) soap.Service {
+	workers := service{store, stopping}
+	return soap.Service{
+		File:      file,
 		Contracts: map[string]*wsdl.Contract{"": wsdl.WorkerService(wsdl.JobProcessor), "Cloud": wsdl.WorkerService(wsdl.Cloud)},
-		Handlers: unwrapped(map[string]Handler{
+		Handlers: soap.Unwrapped(map[string]soap.Handler{
 			"GetWorkerSettings":  workers.getWorkerSettings,
 			"GetNewJobs":         workers.getNewJobs,
 			"SetStartedStatus":   workers.renew,
@@ -44,29 +47,29 @@ func WorkerService(store *tasks.Store, stopping <-chan struct{}, callers, reader
 	}
 }
 
-type workerService struct {
+type service struct {
 	store    *tasks.Store
 	stopping <-chan struct{}
 }
 
-// orders are what operators have set for a machine.
-type orders struct {
-	machine string
+// machineState is what operators have set for a machine.
+type machineState struct {
+	name    string
 	paused  bool
 	workers *settings.Workers // nil if none are published
 }
 
-func (s workerService) ordersFor(ctx context.Context, machine string) (orders, error) {
-	stored, err := s.store.OrdersFor(ctx, machine)
-	o := orders{machine: machine, paused: stored.Paused}
+func (s service) machineState(ctx context.Context, name string) (machineState, error) {
+	stored, err := s.store.OrdersFor(ctx, name)
+	state := machineState{name: name, paused: stored.Paused}
 	if err == nil && len(stored.Settings) > 0 {
-		o.workers, err = settings.DecodeWorkers(stored.Settings)
+		state.workers, err = settings.DecodeWorkers(stored.Settings)
 	}
-	return o, err
+	return state, err
 }
 
-func (o orders) checkPeriod() time.Duration {
-	own, _ := o.workers.For(o.machine)
+func (m machineState) checkPeriod() time.Duration {
+	own, _ := m.workers.For(m.name)
 	return cmp.Or(own.NewJobCheckPeriod, 5*time.Second)
 }
 
@@ -79,13 +82,13 @@ func machineOf(request wsdl.Value) (string, error) {
 	return name, nil
 }
 
-func (s workerService) getWorkerSettings(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
+func (s service) getWorkerSettings(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	machine, err := machineOf(request)
 	if err != nil {
 		return nil, err
 	}
-	orders, err := s.ordersFor(ctx, machine)
-	own, _ := orders.workers.For(machine)
+	state, err := s.machineState(ctx, machine)
+	own, _ := state.workers.For(machine)
 	jobTypes := make([]wsdl.Value, len(own.JobTypes))
 	for i, t := range own.JobTypes {
 		jobTypes[i] = wsdl.Record("",
@@ -98,7 +101,7 @@ func (s workerService) getWorkerSettings(ctx context.Context, request wsdl.Value
 			wsdl.Int("Attempts", int64(t.Attempts)))
 	}
 	return []wsdl.Value{
-		wsdl.Bool("IsPaused", orders.paused), seconds("NewJobCheckPeriod", orders.checkPeriod()), wsdl.List("JobTypes", jobTypes...),
+		wsdl.Bool("IsPaused", state.paused), seconds("NewJobCheckPeriod", state.checkPeriod()), wsdl.List("JobTypes", jobTypes...),
 	}, err
 }
 
@@ -111,30 +114,30 @@ func seconds(name string, length time.Duration) wsdl.Value {
 	return wsdl.Int(name, int64((length+time.Second-1)/time.Second))
 }
 
-// lengthOf reads a caller's length of time, kept between zero and a year.
-func lengthOf(value wsdl.Value, unit time.Duration) time.Duration {
+// durationOf reads a caller's length of time, kept between zero and a year.
+func durationOf(value wsdl.Value, unit time.Duration) time.Duration {
 	const year = 365 * 24 * time.Hour
 	return time.Duration(min(max(value.Int(), 0), int64(year/unit))) * unit
 }
 
-func (s workerService) checkRuns(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
+func (s service) checkRuns(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	tokens, err := s.store.RunsToStop(ctx, request.Get("RunTokens").Strings())
 	return []wsdl.Value{wsdl.Strings("MustStop", tokens)}, err
 }
 
-func (s workerService) nameJobTypes(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
+func (s service) nameJobTypes(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	return nil, s.store.NameTypes(ctx, request.Get("JobTypes").Strings())
 }
 
-func (s workerService) sendHeartbeat(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
+func (s service) sendHeartbeat(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
 	var daemon tasks.Worker
 	if err := json.Unmarshal([]byte(request.Get("Daemon").Text()), &daemon); err != nil {
 		return nil, fmt.Errorf("%w: Daemon: %w", tasks.ErrInvalid, err)
 	}
-	orders, err := s.store.Heartbeat(ctx, daemon, lengthOf(request.Get("LastsSeconds"), time.Second), request.Get("SettingsVersion").Text())
+	reply, err := s.store.Heartbeat(ctx, daemon, durationOf(request.Get("LastsSeconds"), time.Second), request.Get("SettingsVersion").Text())
 	return []wsdl.Value{
-		wsdl.Bool("IsPaused", orders.Paused),
-		wsdl.String("SettingsVersion", orders.SettingsVersion),
-		wsdl.String("Settings", string(orders.Settings)),
+		wsdl.Bool("IsPaused", reply.Paused),
+		wsdl.String("SettingsVersion", reply.SettingsVersion),
+		wsdl.String("Settings", string(reply.Settings)),
 	}, err
 }

@@ -1,9 +1,9 @@
-package soap
+package workerservice
 
 import (
 	"context"
-	"slices"
 
+	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
@@ -13,22 +13,21 @@ type SiteContract interface {
 	Contract() *wsdl.Contract
 	// Handlers makes those of the site's operations from jobgate's own. holder
 	// names the machine that has a job, or gives "".
-	Handlers(own map[string]Handler, holder func(ctx context.Context, id string) (string, error)) map[string]Handler
+	Handlers(own map[string]soap.Handler, holder func(ctx context.Context, id string) (string, error)) map[string]soap.Handler
 }
 
-// Adopt puts a site's contract at WorkerService.svc. jobgate's own stays for the
+// ForSite puts a site's contract in the place of jobgate's own. That one stays for the
 // calls of a wsdl.Client, and so for daemons with a gateway_url.
-func (s *Server) Adopt(site SiteContract, store *tasks.Store) {
-	i := slices.IndexFunc(s.services, func(m mounted) bool { return m.File == workerServiceFile })
-	own, adopted := s.services[i], s.services[i].Service
+func ForSite(own soap.Service, site SiteContract, store *tasks.Store) soap.Service {
+	adopted := own
+	adopted.Own = &own
 	adopted.Contracts = map[string]*wsdl.Contract{"": site.Contract()}
 	adopted.Handlers = site.Handlers(own.Handlers, func(ctx context.Context, id string) (string, error) {
 		job, err := store.Get(ctx, id)
 		if err != nil || job.Worker == nil {
-			return "", unlessNotFound(err)
+			return "", soap.UnlessNotFound(err)
 		}
 		return *job.Worker, nil
 	})
-	s.services[i] = mount(adopted)
-	s.services[i].own = &own
+	return adopted
 }
