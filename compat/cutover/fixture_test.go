@@ -7,8 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -20,6 +18,7 @@ import (
 	"github.com/jobgate/jobgate/compat/cutover"
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/oldserver"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
@@ -28,15 +27,16 @@ import (
 // The type Old is on the old server, and every other has moved.
 const oldType, movedType, token = "Old", "Moved", "ann"
 
-// fixture is a front whose old server is a second jobgate, behind a web server that can misbehave.
+// fixture is a front whose old server stands behind a web server that can misbehave.
 type fixture struct {
 	*require.Assertions
-	t           *testing.T
-	ctx         context.Context
-	front       *cutover.Front
-	here, there *tasks.Store
-	web         *httptest.Server
-	meddler     atomic.Pointer[meddler]
+	t       *testing.T
+	ctx     context.Context
+	front   *cutover.Front
+	here    *tasks.Store
+	there   *oldserver.Server
+	web     *httptest.Server
+	meddler atomic.Pointer[meddler]
 }
 
 // call is a request on its way to the old server.
@@ -74,18 +74,14 @@ func (c call) tooBusy() {
 	http.Error(c.w, "<html>a private page</html>", http.StatusServiceUnavailable)
 }
 
-func start(t *testing.T, changes ...func(*settings.Config)) *fixture {
+func start(t *testing.T) *fixture {
 	t.Parallel()
-	old := gatewaytest.Start(t, changes...)
-	f := &fixture{Assertions: require.New(t), t: t, ctx: t.Context(), here: gatewaytest.Start(t).Store, there: old.Store}
-	target, err := url.Parse(old.URL)
-	f.NoError(err)
-	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
+	f := &fixture{Assertions: require.New(t), t: t, ctx: t.Context(), here: gatewaytest.Start(t).Store, there: oldserver.Start(t)}
 	f.meddle(call.pass)
 	f.web = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // only then does the server notice a caller who leaves
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		(*f.meddler.Load())(call{path.Base(strings.Trim(r.Header.Get("Soapaction"), `"`)), w, r, proxy})
+		(*f.meddler.Load())(call{path.Base(strings.Trim(r.Header.Get("Soapaction"), `"`)), w, r, f.there})
 	}))
 	t.Cleanup(f.web.Close)
 	f.front = f.newFront(f.web.URL, testbed.Patience)
@@ -123,36 +119,45 @@ func withID(id, jobType string) tasks.NewJob {
 	return chosen
 }
 
-func (f *fixture) addTo(store *tasks.Store, jobType string) string {
-	ids, err := store.Add(f.ctx, job(jobType))
+func (f *fixture) addHere(jobType string) string {
+	ids, err := f.here.Add(f.ctx, job(jobType))
 	f.NoError(err)
 	return ids[0]
 }
 
-// run starts the oldest job of a type, and returns the function that ends the run.
-func (f *fixture) run(store *tasks.Store, jobType string) (finish func(tasks.Result)) {
-	runToken := tasks.NewRunToken()
-	run, _, err := store.Claim(f.ctx, tasks.Claim{Token: runToken, Type: jobType, Worker: "W1", Lease: time.Hour, MaxAttempts: 1})
-	f.NoError(err)
-	f.NotNil(run)
-	return func(result tasks.Result) {
-		_, err := store.Finish(f.ctx, runToken, run.Job.ID, result)
-		f.NoError(err)
-	}
+func (f *fixture) addThere(jobType string) string { return f.there.Add(job(jobType)) }
+
+// startThere starts the oldest job of a type on the old server.
+func (f *fixture) startThere(jobType string) {
+	id := f.there.Take(jobType)
+	f.NotEmpty(id)
+	f.there.SetStarted(id)
+}
+
+// completedThere makes a job that has run on the old server.
+func (f *fixture) completedThere(jobType string) string {
+	id := f.addThere(jobType)
+	f.there.SetStarted(id)
+	f.there.SetCompleted(id, "")
+	return id
 }
 
 // imported makes a job that has completed on the old server, and is in the store too.
 func (f *fixture) imported(jobType string) string {
-	id := f.addTo(f.there, jobType)
-	f.run(f.there, jobType)(tasks.Result{Outcome: tasks.RunCompleted})
-	f.NoError(f.restore(&tasks.Snapshot{Job: *f.get(f.there, id)}))
+	id := f.completedThere(jobType)
+	f.NoError(f.restore(f.saved(id)))
 	return id
 }
 
+// saved is a job's row in a table that is saved now.
+func (f *fixture) saved(id string) *tasks.Snapshot {
+	return &tasks.Snapshot{Job: *f.there.Row(id), FromTable: true}
+}
+
 func (f *fixture) restore(job *tasks.Snapshot) error {
-	verdicts, err := f.here.Restore(f.ctx, []*tasks.Snapshot{job})
+	results, err := f.here.Restore(f.ctx, []*tasks.Snapshot{job})
 	f.NoError(err)
-	return verdicts[0]
+	return results[0]
 }
 
 func (f *fixture) get(from interface {
@@ -170,11 +175,11 @@ func (f *fixture) get(from interface {
 
 func (f *fixture) expect(id string, here, there tasks.Status) {
 	f.t.Helper()
-	f.Equal([]tasks.Status{here, there}, []tasks.Status{f.get(f.here, id).Status, f.get(f.there, id).Status}, "here and there")
+	f.Equal([]tasks.Status{here, there}, []tasks.Status{f.get(f.here, id).Status, f.there.Row(id).Status}, "here and there")
 }
 
-func (f *fixture) list(store *tasks.Store) []string {
-	ids, err := store.ClientJobs(f.ctx, token)
+func (f *fixture) listHere() []string {
+	ids, err := f.here.ClientJobs(f.ctx, token)
 	f.NoError(err)
 	return ids
 }

@@ -3,6 +3,7 @@ package cutover_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
@@ -17,23 +18,46 @@ func TestAJobOfTheOldServerReadsAsItDoesThere(t *testing.T) {
 	f.NoError(err)
 	id := ids[0]
 	f.expect(id, tasks.NotFound, tasks.New)
-	same := func() { f.Equal(f.get(f.there, id), f.get(f.front, "{"+strings.ToUpper(id)+"}")) }
+	same := func() {
+		t.Helper()
+		want := f.there.Row(id)
+		// Its clock's digits pass as they are, since it names no zone.
+		for _, at := range []*time.Time{&want.AddedAt, &want.StartedAt, &want.FailedAt, &want.CompletedAt} {
+			if !at.IsZero() {
+				*at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), wsdl.NoZone)
+			}
+		}
+		f.Equal(want, f.get(f.front, "{"+strings.ToUpper(id)+"}"))
+	}
 	same()
-	f.run(f.there, oldType)(tasks.Result{Outcome: tasks.RunFailed, ErrorID: -7, Error: "no disk"})
+	f.startThere("OLD ")
+	f.there.SetFailed(id, -7, "no disk")
 	same()
 	f.NoError(errorOf(f.front.Reset(f.ctx, id, tasks.Changes{})))
-	finish := f.run(f.there, oldType)
+	f.startThere("OLD ")
 	aborted, err := f.front.Abort(f.ctx, id, new("enough"))
 	f.NoError(err)
 	f.True(aborted)
 	same()
-	finish(tasks.Result{Outcome: tasks.RunCompleted, Metadata: new("output")})
+	f.there.SetCompleted(id, "output")
 	same()
+}
+
+func TestAnImportedJobThatAnOperatorDeletesStaysDeleted(t *testing.T) {
+	f := start(t)
+	id, other := f.imported(movedType), f.addThere(oldType)
+	f.NoError(f.here.Delete(f.ctx, id))
+	f.Equal(tasks.NotFound, f.get(f.front, id).Status)
+	f.ErrorIs(f.reset(id, ""), tasks.ErrNotFound)
+	ids, err := f.front.ClientJobs(f.ctx, token)
+	f.NoError(err)
+	f.Equal([]string{other}, ids)
+	f.ErrorIs(f.restore(f.saved(id)), tasks.ErrRowDeleted)
 }
 
 func TestTheStoreAnswersForAJobOnBothSidesAndADeleteReachesBoth(t *testing.T) {
 	f := start(t)
-	own, both, old := f.addTo(f.here, movedType), f.imported(movedType), f.addTo(f.there, oldType)
+	own, both, old := f.addHere(movedType), f.imported(movedType), f.addThere(oldType)
 	// SQL Server spells ids in capitals.
 	f.meddleIn("GetClientJobs", func(c call) { c.answer(200, strings.ReplaceAll(c.carryOut(), both, strings.ToUpper(both))) })
 	ids, err := f.front.ClientJobs(f.ctx, token)
@@ -57,13 +81,17 @@ func TestTheStoreAnswersForAJobOnBothSidesAndADeleteReachesBoth(t *testing.T) {
 
 func TestAJobThatChangesSidesDuringACallIsNotMissed(t *testing.T) {
 	f := start(t)
-	move := func(id string, from, to *tasks.Store) {
-		assert.NoError(t, errorOf(to.Add(f.ctx, withID(id, movedType))))
-		assert.NoError(t, from.Delete(f.ctx, id))
+	comeOver := func(id string) {
+		assert.NoError(t, errorOf(f.here.Add(f.ctx, withID(id, movedType))))
+		assert.True(t, f.there.Delete(id))
+	}
+	goBack := func(id string) {
+		assert.NotEmpty(t, f.there.Add(withID(id, movedType)))
+		assert.NoError(t, f.here.Delete(f.ctx, id))
 	}
 	comingOver := func() string {
-		id := f.addTo(f.there, movedType)
-		f.meddle(func(c call) { move(id, f.there, f.here); c.pass() })
+		id := f.addThere(movedType)
+		f.meddle(func(c call) { comeOver(id); c.pass() })
 		return id
 	}
 	id := comingOver()
@@ -71,7 +99,7 @@ func TestAJobThatChangesSidesDuringACallIsNotMissed(t *testing.T) {
 	f.NoError(err)
 	f.Equal([]string{id}, ids)
 
-	f.meddle(func(c call) { reply := c.carryOut(); move(id, f.here, f.there); c.answer(200, reply) })
+	f.meddle(func(c call) { reply := c.carryOut(); goBack(id); c.answer(200, reply) })
 	ids, err = f.front.ClientJobs(f.ctx, token)
 	f.NoError(err)
 	f.Equal([]string{id}, ids)
@@ -87,14 +115,14 @@ func TestABatchForBothSidesKeepsItsOrder(t *testing.T) {
 	chosen := uuid.NewString()
 	ids, err := f.front.Add(f.ctx, job(oldType), job(movedType), withID(strings.ToUpper(chosen), oldType), job(""))
 	f.NoError(err)
-	f.Equal([]string{ids[0], chosen}, f.list(f.there))
-	f.Equal([]string{ids[1], ids[3]}, f.list(f.here))
+	f.Equal([]string{ids[0], chosen}, f.there.ClientJobs(token))
+	f.Equal([]string{ids[1], ids[3]}, f.listHere())
 	f.Equal(chosen, ids[2])
 }
 
 func TestAnIDInUseOnEitherSideIsRefusedAndHarmsNobody(t *testing.T) {
 	f := start(t)
-	own, old := f.addTo(f.here, movedType), f.addTo(f.there, oldType)
+	own, old := f.addHere(movedType), f.addThere(oldType)
 	for _, batch := range [][]tasks.NewJob{
 		{withID(own, oldType)},
 		{withID(old, movedType)},
@@ -103,8 +131,8 @@ func TestAnIDInUseOnEitherSideIsRefusedAndHarmsNobody(t *testing.T) {
 	} {
 		f.ErrorIs(errorOf(f.front.Add(f.ctx, batch...)), tasks.ErrDuplicateID)
 	}
-	f.Equal([]string{own}, f.list(f.here))
-	f.Equal([]string{old}, f.list(f.there))
+	f.Equal([]string{own}, f.listHere())
+	f.Equal([]string{old}, f.there.ClientJobs(token))
 }
 
 func TestARepeatedAddWaitsForTheFirstEvenOnAnotherGateway(t *testing.T) {
@@ -127,8 +155,8 @@ func TestABatchForBothSidesThatFailsIsTakenBack(t *testing.T) {
 	add := func() error { return errorOf(f.front.Add(f.ctx, job(movedType), job(oldType), job(oldType))) }
 	nothingIsLeft := func() {
 		t.Helper()
-		f.Empty(f.list(f.here))
-		f.Empty(f.list(f.there))
+		f.Empty(f.listHere())
+		f.Empty(f.there.ClientJobs(token))
 	}
 	f.meddleIn("AddJobs", call.tooBusy)
 	f.failed(add(), false, "HTTP 503")
@@ -153,5 +181,5 @@ func TestABatchForBothSidesThatFailsIsTakenBack(t *testing.T) {
 
 	f.meddleIn("DeleteJob", call.tooBusy)
 	f.failed(add(), true, "some of its jobs may remain")
-	f.Len(f.list(f.there), 2)
+	f.Len(f.there.ClientJobs(token), 2)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/integration/testbed"
-	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
@@ -24,7 +23,7 @@ const brief = 100 * time.Millisecond
 
 func TestAnOldServerThatIsDownFailsOnlyTheCallsThatNeedIt(t *testing.T) {
 	f := start(t)
-	old := f.addTo(f.there, oldType)
+	old := f.addThere(oldType)
 	f.web.Close()
 	for _, err := range []error{
 		errorOf(f.front.Get(f.ctx, old)),
@@ -39,7 +38,7 @@ func TestAnOldServerThatIsDownFailsOnlyTheCallsThatNeedIt(t *testing.T) {
 		f.failed(err, false, "the old server gave no answer")
 		f.NotContains(err.Error(), "127.0.0.1")
 	}
-	f.Empty(f.list(f.here))
+	f.Empty(f.listHere())
 	f.workHere()
 }
 
@@ -95,12 +94,17 @@ func TestAConnectionThatClosesUnderACallRepeatsOnlyARead(t *testing.T) {
 
 	f.meddle(func(c call) { c.carryOut(); c.hangUp() })
 	f.failed(errorOf(f.front.Add(f.ctx, job(oldType))), true, "may have made the change")
-	f.Len(f.list(f.there), 4)
+	f.Len(f.there.ClientJobs(token), 4)
 }
 
 func TestTheAddressHoldsTheCredentialsForTheOldServer(t *testing.T) {
-	f := start(t, func(config *settings.Config) {
-		config.Gateway.JobService.Users = []settings.User{{Name: `CORP\jobs`, Password: "p@ss"}}
+	f := start(t)
+	f.meddle(func(c call) {
+		if name, password, _ := c.r.BasicAuth(); name == `CORP\jobs` && password == "p@ss" && strings.HasSuffix(strings.ToLower(c.r.URL.Path), "/jobservice.svc") {
+			c.pass()
+		} else {
+			c.w.WriteHeader(http.StatusUnauthorized)
+		}
 	})
 	f.failed(errorOf(f.front.Add(f.ctx, job(oldType))), false, "Basic credentials in legacy.url")
 	for _, folder := range []string{"", "/Jobs/", "/Jobs/jobservice.svc/"} {
@@ -141,7 +145,7 @@ func TestAnOldServerOfTheCloudFamilyIsCalledInItsNamespaces(t *testing.T) {
 	})
 	ids, err := f.front.Add(f.ctx, job(oldType))
 	f.NoError(err)
-	f.Equal(ids, f.list(f.there))
+	f.Equal(ids, f.there.ClientJobs(token))
 	f.Equal(tasks.New, f.get(f.front, ids[0]).Status)
 	f.EqualValues(1, refused.Load())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/wsdl"
 )
 
 func (f *fixture) reset(id, jobType string) error {
@@ -15,8 +16,8 @@ func (f *fixture) reset(id, jobType string) error {
 
 func TestAResetTakesAJobToTheSideOfItsType(t *testing.T) {
 	f := start(t)
-	id := f.addTo(f.there, oldType)
-	added := f.get(f.there, id).AddedAt
+	id := f.completedThere(oldType)
+	added := f.there.Row(id).AddedAt.UTC()
 	jobType, err := f.front.Reset(f.ctx, id, tasks.Changes{Type: movedType})
 	f.NoError(err)
 	f.Equal(movedType, *jobType)
@@ -28,7 +29,7 @@ func TestAResetTakesAJobToTheSideOfItsType(t *testing.T) {
 	f.expect(id, tasks.NotFound, tasks.New)
 	f.Equal("again", *f.get(f.front, id).Metadata)
 
-	left := f.addTo(f.there, movedType)
+	left := f.addThere(movedType)
 	f.NoError(f.reset(left, ""))
 	f.expect(left, tasks.New, tasks.NotFound)
 }
@@ -42,37 +43,52 @@ func TestAResetOfAnImportedJobWhoseTypeHasGoneBackUsesTheOldCopy(t *testing.T) {
 	f.Equal("newer", *f.get(f.front, id).Metadata)
 }
 
-func TestARunningJobChangesSidesOnlyOnceItHasStopped(t *testing.T) {
+func TestARunningJobComesOverOnlyOnceItHasStopped(t *testing.T) {
 	f := start(t)
-	for _, way := range []struct {
-		from, to         *tasks.Store
-		jobType, newType string
-	}{{f.there, f.here, "First", movedType}, {f.here, f.there, "Second", oldType}} {
-		id := f.addTo(way.from, way.jobType)
-		finish, reset := f.run(way.from, way.jobType), make(chan error)
-		go func() { reset <- f.reset(id, way.newType) }()
-		f.Eventually(func() bool { return f.get(way.from, id).MustAbort }, testbed.Patience, time.Millisecond)
-		f.Equal(tasks.NotFound, f.get(way.to, id).Status)
-
-		finish(tasks.Result{Outcome: tasks.RunAborted, Metadata: new("page 3")})
-		f.NoError(<-reset)
-		f.Equal(tasks.NotFound, f.get(way.from, id).Status)
-		f.Equal("page 3", *f.get(way.to, id).Metadata)
+	id, reset := f.addThere(oldType), make(chan error)
+	awaitAbort := func() {
+		f.Eventually(func() bool { return f.there.Row(id).MustAbort }, testbed.Patience, time.Millisecond)
+		f.Equal(tasks.NotFound, f.get(f.here, id).Status)
 	}
+	f.Equal(id, f.there.Take(oldType))
+	go func() { reset <- f.reset(id, movedType) }()
+	awaitAbort()
+	f.there.SetStarted(id) // which forgets the abort
+	awaitAbort()
+
+	f.there.SetAborted(id, "page 3")
+	f.NoError(<-reset)
+	f.expect(id, tasks.New, tasks.NotFound)
+	f.Equal("page 3", *f.get(f.here, id).Metadata)
+}
+
+func TestARunningJobGoesBackOnlyOnceItHasStopped(t *testing.T) {
+	f := start(t)
+	id, runToken, reset := f.addHere(movedType), tasks.NewRunToken(), make(chan error)
+	_, _, err := f.here.Claim(f.ctx, tasks.Claim{Token: runToken, Type: movedType, Worker: "W1", Lease: time.Hour, MaxAttempts: 1})
+	f.NoError(err)
+	go func() { reset <- f.reset(id, oldType) }()
+	f.Eventually(func() bool { return f.get(f.here, id).MustAbort }, testbed.Patience, time.Millisecond)
+	f.expect(id, tasks.Started, tasks.NotFound)
+
+	f.NoError(errorOf(f.here.Finish(f.ctx, runToken, id, tasks.Result{Outcome: tasks.RunAborted, Metadata: new("page 3")})))
+	f.NoError(<-reset)
+	f.expect(id, tasks.NotFound, tasks.New)
+	f.Equal("page 3", *f.there.Row(id).Metadata)
 }
 
 func TestARunningJobThatKeepsItsTypeIsResetWhereItRuns(t *testing.T) {
 	f := start(t)
-	id := f.addTo(f.there, movedType)
-	f.run(f.there, movedType)
+	id := f.addThere(movedType)
+	f.startThere(movedType)
 	f.NoError(f.reset(id, "MOVED"))
 	f.expect(id, tasks.NotFound, tasks.New)
 }
 
 func TestAJobThatDoesNotStopStaysWhereItIs(t *testing.T) {
 	f := start(t)
-	id := f.addTo(f.there, oldType)
-	f.run(f.there, oldType)
+	id := f.addThere(oldType)
+	f.startThere(oldType)
 	f.front = f.newFront(f.web.URL, time.Second)
 	f.Error(f.reset(id, movedType))
 	f.expect(id, tasks.NotFound, tasks.Started)
@@ -80,7 +96,7 @@ func TestAJobThatDoesNotStopStaysWhereItIs(t *testing.T) {
 
 func TestAResetThatFailsHalfWayLeavesOneOwnerAndCanBeRepeated(t *testing.T) {
 	f := start(t)
-	id := f.addTo(f.here, movedType)
+	id := f.addHere(movedType)
 	f.meddle(call.tooBusy)
 	f.failed(f.reset(id, oldType), false, "HTTP 503")
 	f.meddle(call.pass)
@@ -95,21 +111,34 @@ func TestAResetThatFailsHalfWayLeavesOneOwnerAndCanBeRepeated(t *testing.T) {
 
 	f.meddleIn("DeleteJob", call.tooBusy)
 	f.NoError(f.reset(id, movedType))
-	f.expect(id, tasks.New, tasks.Aborted)
+	f.expect(id, tasks.New, tasks.New)
+	f.Empty(f.there.Take(oldType), "the copy is aborted")
 }
 
 func TestAFailedCopyThatTheOldServerMayRetryIsAFault(t *testing.T) {
 	f := start(t)
-	id := f.addTo(f.there, oldType)
-	f.run(f.there, oldType)(tasks.Result{Outcome: tasks.RunFailed})
-	f.meddleIn("DeleteJob", call.tooBusy)
+	id := f.addThere(oldType)
+	f.startThere(oldType)
+	f.there.SetFailed(id, 1, "no disk")
+	refusal, err := wsdl.JobService(wsdl.JobProcessor).Operation("AbortJob").AppendReply(nil, wsdl.Record("AbortJobResult", wsdl.Bool("IsAborted", false)))
+	f.NoError(err)
+	f.meddle(func(c call) {
+		switch c.operation {
+		case "AbortJob":
+			c.answer(200, string(refusal))
+		case "DeleteJob":
+			c.tooBusy()
+		default:
+			c.pass()
+		}
+	})
 	f.failed(f.reset(id, movedType), true, "may run again")
 	f.expect(id, tasks.New, tasks.Failed)
 }
 
 func TestResetsInOppositeDirectionsDoNotLoseTheJob(t *testing.T) {
 	f := start(t)
-	id, back := f.addTo(f.there, oldType), make(chan error, 1)
+	id, back := f.addThere(oldType), make(chan error, 1)
 	impatient := f.newFront(f.web.URL, brief)
 	// Now the job is on both sides, and each reset would delete it from one.
 	f.meddleIn("DeleteJob", func(c call) {

@@ -43,3 +43,15 @@ func (f *Front) outdate(ctx context.Context, before, after *tasks.Job) error {
 	}
 	return unlessNotFound(f.store.Delete(ctx, before.ID))
 }
+
+// ConfirmRow lets an import take a job's row as the old server has it now. Without it, a row
+// would count as outdated for ever once that server's own workers or tools reset it to what it was.
+func (f *Front) ConfirmRow(ctx context.Context, id string) error {
+	return f.withLock(ctx, []string{id}, func(ctx context.Context) error {
+		row, holder, err := f.find(ctx, id)
+		if err != nil || holder != f.old {
+			return unlessNotFound(err)
+		}
+		return f.store.RecordRowChange(ctx, nil, row)
+	})
+}

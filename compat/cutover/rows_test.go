@@ -2,20 +2,11 @@ package cutover_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/tasks"
 )
-
-// saved is a job's row in a table that is saved now.
-func (f *fixture) saved(id string) *tasks.Snapshot {
-	row := &tasks.Snapshot{Job: *f.get(f.there, id), FromTable: true}
-	// So that the next change has a later time.
-	time.Sleep(time.Until(row.UpdatedAt.Add(time.Millisecond)))
-	return row
-}
 
 func (f *fixture) abort(id string) error { return errorOf(f.front.Abort(f.ctx, id, nil)) }
 
@@ -36,17 +27,40 @@ func TestARowThatACallHasOutdatedIsNotImported(t *testing.T) {
 		"moved and sent back":     {[]func(string) error{comeOver, goBack}, tasks.ErrRowChanged},
 		"deleted and added again": {[]func(string) error{remove, addAgain}, tasks.ErrRowChanged},
 	} {
-		id := f.addTo(f.there, oldType)
+		id := f.completedThere(oldType)
 		row := f.saved(id)
 		for _, call := range c.calls {
 			f.NoError(call(id), name)
-			time.Sleep(time.Millisecond)
 		}
 		f.ErrorIs(f.restore(row), c.want, name)
-		if f.get(f.there, id).Status != tasks.NotFound {
+		if f.there.Row(id).Status != tasks.NotFound {
 			f.NoError(f.restore(f.saved(id)), "%s, and saved anew", name)
 		}
 	}
+}
+
+func TestAWaitingRowIsOutdatedThoughNoTimeOfItChanges(t *testing.T) {
+	f := start(t)
+	for name, change := range map[string]func(id string) error{
+		"aborted":              f.abort,
+		"given other metadata": func(id string) error { return errorOf(f.front.Reset(f.ctx, id, tasks.Changes{Metadata: "other"})) },
+	} {
+		id := f.addThere(oldType)
+		row := f.saved(id)
+		f.NoError(change(id), name)
+		f.NoError(f.front.ConfirmRow(f.ctx, id), name)
+		f.ErrorIs(f.restore(row), tasks.ErrRowChanged, name)
+		f.NoError(f.restore(f.saved(id)), name)
+	}
+}
+
+func TestARowThatTheOldServerResetsToWhatItWasIsImported(t *testing.T) {
+	f := start(t)
+	id := f.addThere(oldType)
+	f.NoError(f.abort(id))
+	f.there.Reset(id, "", "")
+	f.NoError(f.front.ConfirmRow(f.ctx, id))
+	f.NoError(f.restore(f.saved(id)))
 }
 
 func TestAnImportedJobThatIsSentBackIsNotImportedAsItWas(t *testing.T) {
@@ -62,7 +76,7 @@ func TestACopyThatIsImportedDuringACallDoesNotHideItsChange(t *testing.T) {
 	for operation, change := range map[string]func(id string) error{
 		"AbortJob": f.abort, "ResetJob": func(id string) error { return f.reset(id, "") },
 	} {
-		id := f.addTo(f.there, oldType)
+		id := f.completedThere(oldType)
 		row := f.saved(id)
 		f.meddleIn(operation, func(c call) {
 			if assert.NoError(t, f.restore(row)) {

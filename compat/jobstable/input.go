@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/jobgate/jobgate/text"
 )
 
 // longestRow bounds the memory that a quote which never closes can take.
@@ -18,6 +20,7 @@ type input struct {
 	text   string // read, and not yet taken
 	line   int    // that text starts on
 	ended  bool
+	eol    byte // LF, with or without CR before it; or CR
 }
 
 // readMore at least doubles the text, so that parsing a long row again costs little.
@@ -33,12 +36,33 @@ func (in *input) readMore() error {
 	in.text = whole.String()
 	if in.ended = errors.Is(err, io.EOF); in.ended {
 		return nil
+	} else if errors.Is(err, text.ErrNotUTF8) {
+		return OptionError{fmt.Errorf("line %d: %w, or name its encoding, as in --encoding windows-1252", in.line+strings.Count(in.text, string(in.eol)), err)}
 	}
 	return err
 }
 
+// learnLineEnd looks at the first line break outside quotes. The others may be part of texts.
+func (in *input) learnLineEnd() error {
+	for !in.ended && !strings.ContainsAny(in.text, "\r\n") {
+		if err := in.readMore(); err != nil {
+			return err
+		}
+	}
+	inQuotes := false
+	for at, c := range in.text {
+		if inQuotes = inQuotes != (c == '"'); !inQuotes && (c == '\r' || c == '\n') {
+			if rest := strings.TrimLeft(in.text[at:], "\r"); !strings.HasPrefix(rest, "\n") && (rest != "" || in.ended) {
+				in.eol = '\r'
+			}
+			break
+		}
+	}
+	return nil
+}
+
 func (in *input) take(bytes int) {
-	in.line += strings.Count(in.text[:bytes], "\n")
+	in.line += strings.Count(in.text[:bytes], string(in.eol))
 	in.text = in.text[bytes:]
 }
 
@@ -47,13 +71,13 @@ var errShort = errors.New("more text is needed")
 
 // lineAt returns a line without its end, and where the next one starts.
 func (in *input) lineAt(at int) (line string, next int, err error) {
-	line, _, found := strings.Cut(in.text[at:], "\n")
+	line, _, found := strings.Cut(in.text[at:], string(in.eol))
 	if next = at + len(line); found {
 		next++
 	} else if !in.ended {
 		err = errShort
 	}
-	return strings.TrimSuffix(line, "\r"), next, err
+	return strings.TrimRight(line, "\r"), next, err
 }
 
 // firstLine reads on until the first line is whole. It is io.EOF when there is none.

@@ -20,6 +20,7 @@ type layout struct {
 	guidAt    int
 	header    string // empty if there is none
 	others    []string
+	gap       string // the blanks that follow each delimiter
 }
 
 var (
@@ -32,18 +33,15 @@ var (
 // readLayout finds the header or the first row, behind what tools write before those.
 func readLayout(in *input) (*layout, error) {
 	const mostLinesBefore = 50
+	if err := in.learnLineEnd(); err != nil {
+		return nil, err
+	}
 	for in.line <= mostLinesBefore {
 		line, next, err := in.firstLine()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
-		}
-		if strings.Contains(line, "\x00") && strings.Count(line, "\x00") > len(line)/3 {
-			return nil, errors.New("this is not UTF-8 text; if it is UTF-16 without a byte order mark, give --encoding utf-16le")
-		}
-		if strings.Contains(line, "\r") && !strings.Contains(in.text, "\n") {
-			return nil, errors.New("its lines end in CR alone; save it with CR LF")
 		}
 		for _, delimiter := range []byte(delimiters) {
 			cells := strings.Split(line, string(delimiter))
@@ -57,7 +55,8 @@ func readLayout(in *input) (*layout, error) {
 		}
 		in.take(next)
 	}
-	return nil, errors.New("found neither a header with cGuid nor a row of JobsTable, with commas, semicolons, tabs or bars between its 18 columns")
+	return nil, errors.New("found neither a header with cGuid nor a row of JobsTable, with commas, semicolons, tabs or bars between its 18 columns; " +
+		"a file in UTF-16 without a byte-order mark needs --encoding utf-16le")
 }
 
 func layoutOfHeader(line string, delimiter byte, names []string) (*layout, error) {
@@ -82,6 +81,16 @@ func layoutOfHeader(line string, delimiter byte, names []string) (*layout, error
 	}
 	l.guidAt = slices.Index(l.columns, cGUID)
 	return l, nil
+}
+
+// learnGap looks at the blanks before a row's status or id, which cannot be part of those.
+func (l *layout) learnGap(row string) {
+	for _, cell := range strings.Split(row, string(l.delimiter))[1:] {
+		if isGUID(cell) || tasks.StatusNamed(bare(cell)) != "" {
+			l.gap = cell[:len(cell)-len(strings.TrimLeft(cell, " \t"))]
+			return
+		}
+	}
 }
 
 // bare takes padding, quotes and brackets off a name or a simple value.

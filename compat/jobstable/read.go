@@ -20,6 +20,8 @@ type Options struct {
 	RepeatedHour string         // "first" or "second"
 	Quotes       Quotes
 	Uncut        bool // texts that end just where a tool would cut them are whole
+	// KnownEncoding says that a byte-order mark or the user has named the encoding, so that a ? is only a ?.
+	KnownEncoding bool
 }
 
 // Reader reads the table from UTF-8 text, in flat memory.
@@ -32,9 +34,8 @@ type Reader struct {
 
 	null      field // how the file writes NULL
 	knowsNull bool  // from a column that is no text
-	hasRule   bool
-	longest   int // metadata so far, in characters
-	rows      int // since the last count that the file gave
+	longest   int   // text so far, in characters
+	rows      int   // since the last count that the file gave
 	// zoneDoubts is how many more Completed rows have cCompletedTime far from cLastUpdatedTime than near it.
 	zoneDoubts int
 }
@@ -42,7 +43,7 @@ type Reader struct {
 // NewReader reads nothing yet.
 func NewReader(text io.Reader, options Options) *Reader {
 	return &Reader{
-		options: options, split: splitter{in: &input{source: text, line: 1}, quotes: options.Quotes},
+		options: options, split: splitter{in: &input{source: text, line: 1, eol: '\n'}, quotes: options.Quotes},
 		times: timeReader{dateOrder: options.DateOrder, layout: time.DateTime}, ties: newTieBreaker(),
 	}
 }
@@ -84,7 +85,10 @@ func (r *Reader) next() (backup.Row, error) {
 	if err := r.skipRemarks(); err != nil {
 		return backup.Row{}, err
 	}
-	r.rows++
+	if r.rows++; r.rows == 1 {
+		line, _, _ := r.split.in.firstLine() // skipRemarks has read it
+		r.split.learnGap(line)
+	}
 	row := backup.Row{Line: r.split.in.line}
 	fields, err := r.split.next()
 	if errors.As(err, &splitError{}) {
@@ -105,7 +109,6 @@ func (r *Reader) skipRemarks() error {
 		if err != nil || !r.split.isBlank(line) && !r.split.isRemark(line) {
 			return err
 		}
-		r.hasRule = r.hasRule || r.split.isRule(line)
 		if count := rowCount.FindStringSubmatch(line); count != nil {
 			if count[1] != strconv.Itoa(r.rows) {
 				return fmt.Errorf("line %d: the file was saved with %s rows, and %d were found; %s", in.line, count[1], r.rows, useQuery)

@@ -105,6 +105,11 @@ func TestEachToolsFileGivesTheSameJobs(t *testing.T) {
 		"the wizard":            header + wizard + wizard,
 		"other columns":         moved(strings.ToUpper(header)) + moved(doubled) + moved(doubled),
 		"two files joined":      header + doubled + "\r\n" + header + doubled,
+		"CR":                    strings.Join([]string{strings.TrimSpace(header), strings.TrimSpace(doubled), strings.TrimSpace(bare), ""}, "\r"),
+		"CR without a header":   strings.Repeat(strings.TrimSuffix(doubled, "\n"), 2),
+		"CR CR LF":              strings.TrimSpace(header) + "\r\r\n" + strings.Repeat(strings.TrimSpace(bare)+"\r\r\n", 2),
+		"a blank after commas":  strings.ReplaceAll(header+doubled+doubled, ",", ", "),
+		"blanks around bars":    strings.ReplaceAll(bare+bare, ",", " | "),
 		"no end of a last line": strings.TrimSuffix(doubled+doubled, "\r\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,6 +135,10 @@ func TestExportCsvOfPowerShell(t *testing.T) {
 	want.AddedAt, want.Error, want.AbortReason, want.Note = want.AddedAt.Truncate(time.Second), new(""), new(""), new("")
 	assert.Equal(t, []tasks.Job{want}, r.jobs)
 	assert.Contains(t, r.notes, "NULL and the empty text alike")
+
+	ascii, err := os.ReadFile(file + ".ascii")
+	require.NoError(t, err)
+	assert.Contains(t, read(string(ascii), Options{Zone: berlin, DateOrder: "mdy"}).faults[0], `cUserToken is "M?ller": the file seems to be saved as ASCII`)
 }
 
 func TestNullIsToldFromText(t *testing.T) {
@@ -183,7 +192,7 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 		with(cAddedTime, "45356.41"):                  "expected a time",
 		with(cAddedTime, "13/02/24 10:00"):            "four digits",
 		with(cAddedTime, "2024-03-31 02:30:00"):       "skipped this time",
-		with(cUserToken, "M\xfcller"):                 "--encoding",
+		with(cStatus, " Completed"):                   "more blanks follow",
 		with(cJobMetadata, "a,b"):                     "19 fields for 18 columns",
 		with(cJobMetadata, "<a>1,2,3\r\n</a>"):        "20 fields for 18 columns",
 		with(cJobMetadata, `"never closed`+"\r\nx,y"): "never closed",
@@ -205,11 +214,10 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	for text, cause := range map[string]string{
 		"":                                      "neither a header",
 		strings.ReplaceAll(line(nil), ",", " "): "neither a header",
-		strings.Replace(header, "cWorker,", "", 1):     "lacks cWorker;",
-		"cStatus," + header:                            "cStatus twice",
-		"c\x00G\x00u\x00i\x00d\x00":                    "utf-16le",
-		strings.ReplaceAll(header+line(nil), "\n", ""): "CR alone",
-		header + line(nil) + "(2 rows affected)\r\n":   "saved with 2 rows, and 1 were found",
+		strings.Replace(header, "cWorker,", "", 1):   "lacks cWorker;",
+		"cStatus," + header:                          "cStatus twice",
+		"c\x00G\x00u\x00i\x00d\x00":                  "utf-16le",
+		header + line(nil) + "(2 rows affected)\r\n": "saved with 2 rows, and 1 were found",
 	} {
 		assert.ErrorContains(t, read(text, inBerlin).err, cause)
 	}
@@ -219,9 +227,33 @@ func TestATextAtAToolsLimitIsWholeIfTheFileHasALongerOne(t *testing.T) {
 	t.Parallel()
 	cut := with(cJobMetadata, strings.Repeat("x", 256))
 	assert.Contains(t, read(header+rule+cut, inBerlin).faults[0], "sqlcmd cuts")
-	readWell(t, header+cut, inBerlin)
+	quoted := with(cJobMetadata, `"`+strings.Repeat("x", 256)+`"`)
+	for _, text := range []string{cut, header + cut, header + quoted, header + with(cFailedMessage, strings.Repeat("x", 256))} {
+		assert.Contains(t, strings.Join(read(text, inBerlin).faults, ""), "sqlcmd cuts")
+	}
+	readWell(t, quoted, inBerlin)
 	readWell(t, header+rule+cut, Options{Zone: berlin, Uncut: true})
 	readWell(t, header+rule+with(cJobMetadata, strings.Repeat("x", 257))+cut, inBerlin)
+}
+
+func TestATextKeepsItsOwnBlanksAfterThoseOfTheDelimiter(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, []tasks.Job{expected("  x ")}, readWell(t, strings.ReplaceAll(with(cJobMetadata, "  x "), ",", ", "), inBerlin).jobs)
+}
+
+func TestLettersThatBecameQuestionMarksAreNoticed(t *testing.T) {
+	t.Parallel()
+	ascii := func(metadata string) string {
+		return line(map[column]string{cUserToken: "ann", cJobMetadata: metadata})
+	}
+	for _, damaged := range []string{"M?ller", `<?xml version="1.0"?><a>S:\?bersicht.tif</a>`, "Caf?.tif", "Gr??e", "????"} {
+		assert.Contains(t, strings.Join(read(ascii(damaged), inBerlin).faults, ""), "-Encoding UTF8", damaged)
+		readWell(t, ascii(damaged), Options{Zone: berlin, KnownEncoding: true})
+		readWell(t, line(nil)+ascii(damaged), inBerlin)
+	}
+	for _, whole := range []string{"Why? Why??", `<?xml version='1.0' ?><?pi?>`, "http://a/b.svc?wsdl", "get?id=1", `\\?\C:\a.tif`} {
+		readWell(t, ascii(whole), inBerlin)
+	}
 }
 
 func TestRowsAreTheSameWhereverTheBufferEnds(t *testing.T) {
@@ -240,6 +272,6 @@ func FuzzRead(f *testing.F) {
 	f.Add(header + rule + with(cJobMetadata, xmlData) + with(cFailedMessage, `"a,""b"`) + "(2 rows affected)")
 	f.Fuzz(func(t *testing.T, text string) {
 		r := read(text, inBerlin)
-		assert.LessOrEqual(t, len(r.jobs)+len(r.faults), strings.Count(text, "\n")+1)
+		assert.LessOrEqual(t, len(r.jobs)+len(r.faults), strings.Count(text, "\n")+strings.Count(text, "\r")+1)
 	})
 }

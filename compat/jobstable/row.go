@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -31,12 +29,13 @@ func (r *Reader) job(fields []field) (*tasks.Snapshot, error) {
 			w.cells[c] = f
 		}
 	}
-	w.learnHabits()
+	w.learnFormat()
+	w.checkLostLetters()
 	job := &tasks.Snapshot{FromTable: true, Job: tasks.Job{
 		ID: w.id(), Status: w.status(), Type: w.name(cJobType), Worker: w.name(cWorker),
 		Attempts: int(w.number(cAttempts)), Percent: int(w.number(cPercentage)), ErrorID: w.number(cFailedErrorID),
-		Error: w.text(cFailedMessage), MustAbort: w.bit(cMustAbort), AbortReason: w.text(cAbortReason),
-		UserToken: w.text(cUserToken), Metadata: w.wholeText(cJobMetadata), Note: w.wholeText(cWorkerMetadata),
+		Error: w.wholeText(cFailedMessage), MustAbort: w.bit(cMustAbort), AbortReason: w.wholeText(cAbortReason),
+		UserToken: w.wholeText(cUserToken), Metadata: w.wholeText(cJobMetadata), Note: w.wholeText(cWorkerMetadata),
 	}}
 	w.setTimes(&job.Job)
 	if w.fault != nil {
@@ -52,11 +51,11 @@ func (w *row) refuse(c column, why error) {
 	}
 }
 
-// learnHabits sees how the file pads and writes NULL, in the columns where that leaves no doubt.
-func (w *row) learnHabits() {
+// learnFormat sees how the file pads and writes NULL, in the columns where that leaves no doubt.
+func (w *row) learnFormat() {
 	status := w.cells[cStatus]
 	if !status.quoted && strings.HasPrefix(status.text, " ") {
-		w.refuse(cStatus, errors.New("blanks follow the delimiters, and cannot be told from those of texts"))
+		w.refuse(cStatus, errors.New("more blanks follow the delimiters than in the first row, and cannot be told from those of texts"))
 	}
 	if w.padded = !status.quoted && strings.HasSuffix(status.text, " "); w.padded {
 		w.note("The file pads its fields, so blanks at the end of texts are dropped.")
@@ -104,8 +103,6 @@ func (w *row) text(c column) *string {
 		text = strings.TrimRight(text, " ")
 	}
 	switch {
-	case !utf8.ValidString(text):
-		w.refuse(c, errors.New("this is not UTF-8; name the file's encoding, as in --encoding windows-1252"))
 	case text == "\x00" && !f.quoted:
 		return new("") // as bcp writes it
 	case text == "" && f.quoted && w.null == *f:
@@ -123,33 +120,10 @@ func (w *row) text(c column) *string {
 
 // name reads a text that cannot hold a line break, and so notices what has strayed into it.
 func (w *row) name(c column) *string {
-	if strings.Contains(w.cells[c].text, "\n") && !w.cells[c].quoted {
+	if strings.ContainsAny(w.cells[c].text, "\r\n") && !w.cells[c].quoted {
 		w.refuse(c, errors.New("a line that is no row follows"))
 	}
 	return w.text(c)
-}
-
-// toolLimits names the tools that cut a text, without a word, at so many characters.
-var toolLimits = map[int]string{256: "sqlcmd", 4000: "Invoke-Sqlcmd", 8000: "sqlcmd", 8192: "SSMS", 43679: "SSMS", 65535: "SSMS"}
-
-// wholeText refuses a text that ends just at a tool's limit, unless the file has had a longer one.
-func (w *row) wholeText(c column) *string {
-	text := w.text(c)
-	if text == nil || len(*text) <= w.longest || w.options.Uncut {
-		return text
-	}
-	length := 0
-	for _, r := range *text {
-		length += utf16.RuneLen(r)
-	}
-	// sqlcmd encloses nothing, and underlines any header.
-	maybeSqlcmd := !w.cells[c].quoted && (w.hasRule || w.split.header == "")
-	if tool := toolLimits[length]; tool != "" && length > w.longest && (tool != "sqlcmd" || maybeSqlcmd) {
-		w.refuse(c, fmt.Errorf("it has %d characters, where %s cuts texts; %s, or give --uncut if it is whole", length, tool, useQuery))
-	} else {
-		w.longest = max(w.longest, length)
-	}
-	return text
 }
 
 func (w *row) id() string {

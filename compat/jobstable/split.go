@@ -78,7 +78,7 @@ func (s *splitter) read() (end int, err error) {
 	}
 	end, err = s.split(QuotesDoubled)
 	if err == nil {
-		return s.judgeQuotes(end)
+		return s.detectQuotes(end)
 	} else if errors.Is(err, errShort) {
 		return 0, err
 	}
@@ -105,8 +105,8 @@ func (s *splitter) countEnclosed() (count int) {
 	return count
 }
 
-// judgeQuotes looks for proof in a row that reads well with doubled quotes.
-func (s *splitter) judgeQuotes(end int) (int, error) {
+// detectQuotes looks for proof in a row that reads well with doubled quotes.
+func (s *splitter) detectQuotes(end int) (int, error) {
 	hasBareQuote, enclosed := false, -1
 	for at, f := range s.fields {
 		hasQuote := strings.Contains(f.text, `"`)
@@ -116,7 +116,7 @@ func (s *splitter) judgeQuotes(end int) (int, error) {
 		case hasQuote:
 			s.quotes = QuotesDoubled
 			return end, nil
-		case enclosed >= 0 || !s.columns[at].isText() || f.text == "" || strings.ContainsAny(f.text, "\n"+string(s.delimiter)):
+		case enclosed >= 0 || !s.columns[at].isText() || f.text == "" || strings.ContainsAny(f.text, "\r\n"+string(s.delimiter)):
 			s.encloses = true
 		default:
 			enclosed = at
@@ -136,6 +136,13 @@ func (s *splitter) judgeQuotes(end int) (int, error) {
 func (s *splitter) split(quotes Quotes) (end int, err error) {
 	s.fields = s.fields[:0]
 	for at, isLast := 0, false; !isLast; at = end {
+		if at > 0 && s.gap != "" {
+			if rest := s.in.text[at:]; len(rest) <= len(s.gap) && !s.in.ended {
+				return 0, errShort
+			} else if strings.HasPrefix(rest, s.gap) {
+				at += len(s.gap)
+			}
+		}
 		var f field
 		if f.quoted = quotes != QuotesNone && strings.HasPrefix(s.in.text[at:], `"`); f.quoted {
 			f.text, end, isLast, err = s.enclosedField(at+1, quotes)
@@ -185,15 +192,15 @@ func (s *splitter) enclosedField(start int, quotes Quotes) (text string, end int
 
 // endOfField looks, behind any padding, for a delimiter or a line's end. It gives 0 for neither.
 func (s *splitter) endOfField(at int) (end int, isLast bool, err error) {
-	rest := strings.TrimLeft(s.in.text[at:], " \r")
+	rest := strings.TrimLeftFunc(s.in.text[at:], func(r rune) bool { return r == ' ' || r == '\r' && s.in.eol != '\r' })
 	at = len(s.in.text) - len(rest)
 	switch {
 	case rest == "" && !s.in.ended:
 		return 0, false, errShort
 	case rest == "":
 		return at, true, nil
-	case rest[0] == s.delimiter || rest[0] == '\n':
-		return at + 1, rest[0] == '\n', nil
+	case rest[0] == s.delimiter || rest[0] == s.in.eol:
+		return at + 1, rest[0] == s.in.eol, nil
 	}
 	return 0, false, nil
 }
@@ -202,7 +209,7 @@ func (s *splitter) endOfField(at int) (end int, isLast bool, err error) {
 func (s *splitter) bareField(start int) (text string, end int, isLast bool, err error) {
 	all := s.in.text
 	for at := start; ; {
-		for at < len(all) && all[at] != s.delimiter && all[at] != '\n' {
+		for at < len(all) && all[at] != s.delimiter && all[at] != s.in.eol {
 			at++
 		}
 		if at < len(all) && all[at] == s.delimiter {
@@ -211,7 +218,7 @@ func (s *splitter) bareField(start int) (text string, end int, isLast bool, err 
 		end = min(at+1, len(all))
 		goesOn, err := s.textGoesOn(end)
 		if err != nil || goesOn == 0 || len(s.fields) < len(s.columns) && !s.columns[len(s.fields)].isText() {
-			return strings.TrimSuffix(all[start:at], "\r"), end, true, err
+			return strings.TrimRight(all[start:at], "\r"), end, true, err
 		}
 		at = goesOn
 	}

@@ -1,6 +1,7 @@
 package jobstable
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -25,10 +26,18 @@ type wallTime struct {
 var (
 	errNoTime = errors.New("expected a time such as 2027-01-31 08:00:00.000")
 	// Dates as PowerShell and spreadsheets write them for a region.
-	regionalDate = regexp.MustCompile(`^(\d{1,4})([./-])(\d{1,2})[./-](\d{1,4})\.?,?([ T].*)?$`)
+	regionalDate = regexp.MustCompile(`^(\d{1,4}) ?([./-]) ?(\d{1,2}) ?[./-] ?(\d{1,4})(?: ?Г)?\.?[,،]?(?: KL\.)?([ T].*)?$`)
+	// Some regions part the clock with dots, and French Canada with units.
+	regionalClock = regexp.MustCompile(` (\d\d?)(?:\.| H )(\d\d)(?:(?:\.| MIN )(\d\d)(?: S$)?)?`)
+	// Some put the half of the day first.
+	halfFirst = regexp.MustCompile(` ([AP]M) ?(\d[\d:.]+)`)
 	// SQL Server's styles 109 and 113 put a colon before the milliseconds.
 	colonFraction = regexp.MustCompile(`(:\d\d:\d\d):(\d{3})`)
 	spaces        = regexp.MustCompile(`[\s\pZ]+`)
+	// The names of the halves of the day in the regions with a 12-hour clock, and the marks of writing direction.
+	halves = strings.NewReplacer("A.M.", "AM", "P.M.", "PM", "A. M.", "AM", "P. M.", "PM", "Π.Μ.", "AM", "Μ.Μ.", "PM", "ΠΜ", "AM", "ΜΜ", "PM",
+		"上午", "AM", "下午", "PM", "午前", "AM", "午後", "PM", "오전", "AM", "오후", "PM", "ص", "AM", "م", "PM",
+		" SA", " AM", " CH", " PM", "PG", "AM", "PTG", "PM", "\u200e", "", "\u200f", "")
 
 	dateLayouts  = []string{"2006-1-2", "Jan 2 2006", "2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006", "2 January 2006"}
 	clockLayouts = []string{" 15:04:05", " 3:04:05 PM", " 15:04", " 3:04 PM", " 3:04:05PM", " 3:04PM", "T15:04:05", ""}
@@ -46,10 +55,18 @@ func (r *timeReader) read(text string) (wallTime, error) {
 	if at, err := time.Parse(r.layout, text); err == nil {
 		return wallTime{at, strings.Contains(r.layout, "Z07")}, nil
 	}
-	text = colonFraction.ReplaceAllString(spaces.ReplaceAllString(strings.ToUpper(text), " "), "$1.$2")
-	text, err := r.yearFirst(text)
+	text, err := r.yearFirst(halves.Replace(spaces.ReplaceAllString(strings.ToUpper(text), " ")))
 	if err != nil {
 		return wallTime{}, err
+	}
+	text = halfFirst.ReplaceAllString(text, " $2 $1")
+	if clock := regionalClock.FindStringSubmatch(text); clock != nil {
+		text = strings.Replace(text, clock[0], " "+clock[1]+":"+clock[2]+":"+cmp.Or(clock[3], "00"), 1)
+	}
+	text = colonFraction.ReplaceAllString(text, "$1.$2")
+	// This spares the search below for each row of a regional file.
+	if at, err := time.Parse(r.layout, text); err == nil {
+		return wallTime{at, strings.Contains(r.layout, "Z07")}, nil
 	}
 	for _, date := range dateLayouts {
 		for _, zone := range zoneLayouts {

@@ -14,3 +14,5 @@ param([string] $Path)
 foreach ($name in $row.Keys) { [void] $table.Columns.Add($name, [object]) }
 [void] $table.Rows.Add([object[]] $row.Values)
 $table | Export-Csv -Path $Path -IncludeTypeInformation
+# The default of Windows PowerShell 5.1.
+$table | Export-Csv -Path "$Path.ascii" -IncludeTypeInformation -Encoding ascii
