@@ -42,7 +42,7 @@ func TestImportLeavesUnfinishedRowsUntilTheyAreTakenOver(t *testing.T) {
 		tableRow(3, "Failed", 1, "SH", "true")+tableRow(4, "Started", 1, "Sh", "true")+tableRow(5, "New", 0, "Echo", "")+tableRow(6, "New", 0, "", ""))
 	o.fails(2, "--time-zone", "import", "jobs.csv")
 	table := func(flags ...string) string {
-		return o.ok(append([]string{"import", "jobs.csv", "--time-zone", "Europe/Berlin"}, flags...)...)
+		return o.ok(append([]string{"import", "jobs.csv", "--time-zone", "W. Europe Standard Time"}, flags...)...)
 	}
 	assert.Regexp(t, `^Would import 2 jobs from 6 rows.\n +4 skipped: unfinished`, table("--dry-run"))
 	assert.Regexp(t, `^Would import 3 jobs`, table("--dry-run", "--attempts", "1"))
@@ -56,6 +56,10 @@ func TestImportLeavesUnfinishedRowsUntilTheyAreTakenOver(t *testing.T) {
 	assert.Equal(t, 1, c.awaitStatus(tableID(4), tasks.Completed).Attempts)
 	o.ok("jobs", "delete", tableID(4))
 	assert.Regexp(t, `^Imported 0 jobs.*\n +3 skipped: here already\n +1 skipped: deleted`, table("--take-over", "--type", "Sh"))
+
+	o.ok("jobs", "delete", tableID(1))
+	assert.Regexp(t, `^Imported 0 jobs`, table())
+	assert.Regexp(t, `^Imported 1 job `, table("--restore-deleted", "--take-over", "--type", "Sh"), "only the finished row")
 }
 
 func TestImportLeavesTheTypesThatHaveNotMoved(t *testing.T) {
@@ -65,7 +69,7 @@ func TestImportLeavesTheTypesThatHaveNotMoved(t *testing.T) {
 	assert.Regexp(t, `^Imported 1 job .*\n.*\n +2 skipped: of types that legacy.types`, o.ok("import", "jobs.csv", "--time-zone", "UTC", "--take-over"))
 }
 
-func TestATableLeavesRoomForNewJobs(t *testing.T) {
+func TestATableLeavesMemoryForNewJobs(t *testing.T) {
 	t.Parallel()
 	const rows, full = 160, "past 75%"
 	server := testbed.StartRedis(t, "--maxmemory", "16mb")
@@ -95,7 +99,8 @@ func TestImportReadsEncodingsAndListsRejectedRows(t *testing.T) {
 	o.ok("import", saved(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), tableRow(1, "Aborted", 0, "Ocr", "")), "--time-zone", "UTC")
 	o.ok("import", saved(unicode.UTF8BOM, tableRow(2, "Aborted", 0, "Ocr", "")), "--time-zone", "UTC")
 	ansi := saved(charmap.Windows1252, tableRow(3, "Aborted", 0, "Ocr", ""))
-	o.fails(6, "--encoding", "import", ansi, "--time-zone", "UTC")
+	o.fails(2, "line 1: this is not UTF-8", "import", ansi, "--time-zone", "UTC")
+	o.fails(2, "--encoding", "import", ansi, "--time-zone", "UTC", "--encoding", "ansi")
 	o.ok("import", ansi, "--time-zone", "UTC", "--encoding", "windows-1252")
 	mixed := o.piping(tableRow(4, "Aborted", 0, "Ocr", "two\nlines")+tableRow(5, "\x1b[2J", 0, "Ocr", "")).
 		fails(6, `-:3: cStatus is "\x1b[2J"`, "import", "-", "--time-zone", "UTC")

@@ -17,6 +17,7 @@ import (
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/transfer"
 	"github.com/jobgate/jobgate/workerd/process"
 )
 
@@ -49,8 +50,9 @@ func rootCommand() *cobra.Command {
 		return cli.UsageError(command, "%w", err)
 	})
 	root.AddCommand(serveCommand(), gatewayCommand(), workerdCommand(), versionCommand())
-	root.AddCommand(demoCommand(), importCommand(), contractCommand(), reportCommand(), serviceCommand())
-	root.AddCommand(checkCommand(), exportCommand())
+	root.AddCommand(demoCommand(), contractCommand(), reportCommand(), serviceCommand())
+	root.AddCommand(checkCommand())
+	root.AddCommand(transfer.Commands()...)
 	root.AddCommand(remote.Commands()...)
 	return root
 }

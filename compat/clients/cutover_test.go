@@ -17,6 +17,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/audit"
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/oldserver"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -53,8 +54,8 @@ func (g frontGateway) standBefore(old string, moved ...string) string {
 	return g.url
 }
 
-// aCutoverIsNotSeen runs the scenarios with Ocr on the old server, and the types
-// that they mix it with on the gateway.
+// aCutoverIsNotSeen runs the scenarios with Ocr on the old server, and the types that they
+// mix it with on the gateway. They expect jobgate's own rules, so a second one plays that server.
 func aCutoverIsNotSeen(t *testing.T, host *wcf.Host, scenarios []string) {
 	store := gatewaytest.Start(t).Store
 	url := startFront(t, store).standBefore(gatewaytest.Start(t).JobService, "Other", "A", "Pdf")
@@ -66,6 +67,17 @@ func aCutoverIsNotSeen(t *testing.T, host *wcf.Host, scenarios []string) {
 	queues, err := store.Queues(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, queues, 3, "only the types that have moved are in the store")
+}
+
+func theOldServersTimesPrintAsTheyDidThere(t *testing.T, host *wcf.Host) {
+	old := oldserver.Start(t)
+	id := old.Add(tasks.NewJob{Type: new("Ocr")})
+	old.SetStarted(id)
+	old.SetCompleted(id, "")
+	row, front := old.Row(id), startFront(t, gatewaytest.Start(t).Store).standBefore(old.URL)
+	printed := host.Run(t, "Steps.PrintTimes", front, id)
+	assert.Equal(t, host.Run(t, "Steps.PrintTimes", old.URL, id), printed)
+	assert.Regexp(t, "^"+row.AddedAt.Format("15:04")+" .* "+row.UpdatedAt.Format("15:04")+"$", printed)
 }
 
 func faultsOfACutoverAreTyped(t *testing.T, host *wcf.Host) {

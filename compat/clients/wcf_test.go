@@ -45,6 +45,7 @@ func TestWCF(t *testing.T) {
 	})
 	t.Run("TimesPrintInTheClientsZone", func(t *testing.T) { timesPrintInTheClientsZone(t, host) })
 	t.Run("ACutoverIsNotSeen", func(t *testing.T) { aCutoverIsNotSeen(t, host, scenarios) })
+	t.Run("TheOldServersTimesPrintAsTheyDidThere", func(t *testing.T) { theOldServersTimesPrintAsTheyDidThere(t, host) })
 	t.Run("FaultsOfACutoverAreTyped", func(t *testing.T) { faultsOfACutoverAreTyped(t, host) })
 	t.Run("TheSamplesAreWhatTheProxySends", func(t *testing.T) { theSamplesAreWhatTheProxySends(t, host) })
 }

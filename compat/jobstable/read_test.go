@@ -227,7 +227,7 @@ func TestATextAtAToolsLimitIsWholeIfTheFileHasALongerOne(t *testing.T) {
 	t.Parallel()
 	cut := with(cJobMetadata, strings.Repeat("x", 256))
 	assert.Contains(t, read(header+rule+cut, inBerlin).faults[0], "sqlcmd cuts")
-	quoted := with(cJobMetadata, `"`+strings.Repeat("x", 256)+`"`)
+	quoted := with(cJobMetadata, `",`+strings.Repeat("x", 255)+`"`)
 	for _, text := range []string{cut, header + cut, header + quoted, header + with(cFailedMessage, strings.Repeat("x", 256))} {
 		assert.Contains(t, strings.Join(read(text, inBerlin).faults, ""), "sqlcmd cuts")
 	}

@@ -131,7 +131,7 @@ class Desk(string mode)
         foreach ((string id, string metadata) in open.OrderBy((KeyValuePair<string, string> _) => random.Next()).Take(6).ToArray())
         {
             JobInformation job = Read(id);
-            Expect.That(job.Status is JobStatus.New or JobStatus.Started or JobStatus.Completed, $"{id} to run, but it is {job.Status}");
+            Expect.That(job.Status is JobStatus.New or JobStatus.Queried or JobStatus.Started or JobStatus.Completed, $"{id} to run, but it is {job.Status}");
             Expect.Equal(metadata, job.Metadata.JobMetadata);
             if (job.Status == JobStatus.Completed && open.Remove(id)) done.Add(id, metadata);
         }

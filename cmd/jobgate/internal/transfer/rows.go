@@ -1,13 +1,15 @@
-package main
+package transfer
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
+	"github.com/jobgate/jobgate/compat/cutover"
 	"github.com/jobgate/jobgate/compat/jobstable"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
@@ -36,9 +38,9 @@ func newImport(s *session, store *tasks.Store, file *importFile) *jobImport {
 	return run
 }
 
-// expectTable finds out how often the old server tries a job. Of several machines'
+// readAttempts finds out how often the old server tries a job. Of several machines'
 // settings the highest counts, since any of them may take the job.
-func (run *jobImport) expectTable() error {
+func (run *jobImport) readAttempts() error {
 	workers := run.Config.Workers
 	if workers == nil {
 		published, err := run.store.PublishedSettings(run.Ctx)
@@ -64,7 +66,7 @@ func (run *jobImport) expectTable() error {
 	return nil
 }
 
-func (run *jobImport) all(rows backup.Rows) error {
+func (run *jobImport) storeAll(rows backup.Rows) error {
 	meter := run.Aside.Meter()
 	defer meter.Close()
 	for batch, err := range readAhead(run.Ctx, rows, func(row backup.Row) *tasks.Snapshot { return row.Job }) {
@@ -77,16 +79,16 @@ func (run *jobImport) all(rows backup.Rows) error {
 }
 
 // restore stops a table before it has filled the store, which clients are using.
-func (run *jobImport) restore(jobs []*tasks.Snapshot) (verdicts []error, err error) {
+func (run *jobImport) restore(jobs []*tasks.Snapshot) (results []error, err error) {
 	if run.Is("dry-run") {
-		verdicts, err = run.store.CheckRestore(run.Ctx, jobs)
-		run.unstored += tableBytes(jobs, verdicts)
-		return verdicts, err
+		results, err = run.store.CheckRestore(run.Ctx, jobs)
+		run.unstored += tableBytes(jobs, results)
+		return results, err
 	}
 	if run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
-		// Rows that will be skipped need no room.
-		if verdicts, err = run.store.CheckRestore(run.Ctx, jobs); err == nil {
-			err = run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, verdicts))
+		// Rows that will be skipped need no memory.
+		if results, err = run.store.CheckRestore(run.Ctx, jobs); err == nil {
+			err = run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, results))
 		}
 		if err != nil {
 			return nil, err
@@ -95,10 +97,37 @@ func (run *jobImport) restore(jobs []*tasks.Snapshot) (verdicts []error, err err
 	return run.store.Restore(run.Ctx, jobs)
 }
 
+// retryChanged takes the rows that seem outdated, if the old server has them so again.
+func (run *jobImport) retryChanged(jobs []*tasks.Snapshot, results []error) error {
+	if run.Config.Legacy.URL == "" || !slices.Contains(results, tasks.ErrRowChanged) {
+		return nil
+	}
+	identity, err := run.store.Identity(run.Ctx)
+	if err != nil {
+		return err
+	}
+	front, err := cutover.New(run.Config.Legacy, run.store, identity, slog.New(slog.DiscardHandler), nil)
+	if err != nil {
+		return err
+	}
+	defer front.Close()
+	for i, job := range jobs {
+		// Without an answer from the old server, the row counts as changed.
+		if errors.Is(results[i], tasks.ErrRowChanged) && front.ConfirmRow(run.Ctx, job.ID) == nil {
+			again, err := run.restore(jobs[i : i+1])
+			if err != nil {
+				return err
+			}
+			results[i] = again[0]
+		}
+	}
+	return nil
+}
+
 // tableBytes is the memory for those jobs that are rows of a table, and are not refused.
-func tableBytes(jobs []*tasks.Snapshot, verdicts []error) (bytes int64) {
-	for i, verdict := range verdicts {
-		if verdict == nil && jobs[i].FromTable {
+func tableBytes(jobs []*tasks.Snapshot, results []error) (bytes int64) {
+	for i, result := range results {
+		if result == nil && jobs[i].FromTable {
 			bytes += jobs[i].Footprint()
 		}
 	}
@@ -142,12 +171,17 @@ func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) err
 			jobs = append(jobs, row.Job)
 		}
 	}
-	verdicts, err := run.restore(jobs)
+	results, err := run.restore(jobs)
+	if err == nil {
+		if err := run.retryChanged(jobs, results); err != nil {
+			return err
+		}
+	}
 	for _, row := range batch {
-		if row.Fault == nil && len(verdicts) == 0 {
+		if row.Fault == nil && len(results) == 0 {
 			return fmt.Errorf("line %d: %w", row.Line, err)
 		} else if row.Fault == nil {
-			row.Fault, verdicts = verdicts[0], verdicts[1:]
+			row.Fault, results = results[0], results[1:]
 		}
 		switch {
 		case errors.Is(row.Fault, tasks.ErrDuplicateID):
@@ -193,8 +227,8 @@ func (run *jobImport) admits(job *tasks.Snapshot) bool {
 	return true
 }
 
-// sumUp says what was done, also before an error, and gives the command's result.
-func (run *jobImport) sumUp(err error) error {
+// summarize says what was done, also before an error, and gives the command's result.
+func (run *jobImport) summarize(err error) error {
 	if err != nil && run.rows == 0 {
 		return err
 	}

@@ -1,4 +1,4 @@
-package main
+package transfer
 
 import (
 	"cmp"
@@ -8,26 +8,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
-
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
 )
 
-// session is one run of import or export.
-type session struct{ *cli.Session }
-
-func inSession(act func(s *session, words []string) error) func(*cobra.Command, []string) error {
-	return cli.InSession(func(s *cli.Session, words []string) error { return act(&session{s}, words) })
-}
-
-// reachStore connects import and export to the store. An embedded store that is not
+// openStore connects import and export to the store. An embedded store that is not
 // running is opened for the command alone, so that no job changes meanwhile.
-func (s *session) reachStore(mayCreate bool) (store *tasks.Store, closeStore func() error, err error) {
+func (s *session) openStore(mayCreate bool) (store *tasks.Store, closeStore func() error, err error) {
 	store, err = node.OpenStore(s.Ctx, s.Config)
 	if err == nil {
 		return store, store.Close, nil

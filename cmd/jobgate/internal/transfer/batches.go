@@ -1,4 +1,4 @@
-package main
+package transfer
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"github.com/jobgate/jobgate/tasks"
 )
 
-// jobBatch is a stretch of a stream, and the error that ended it, if any.
+// jobBatch is a part of a stream, and the error that ended it, if any.
 type jobBatch[T any] struct {
 	items []T
 	err   error

@@ -1,4 +1,4 @@
-package main
+package transfer
 
 import (
 	"cmp"
@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/compat/jobstable"
 	"github.com/jobgate/jobgate/tasks"
@@ -51,7 +50,7 @@ func (s *session) export(name string) (err error) {
 	if err := cmp.Or(err, zoneErr, s.oneOf("format", "jsonl", "csv")); err != nil {
 		return err
 	}
-	store, closeStore, err := s.reachStore(false)
+	store, closeStore, err := s.openStore(false)
 	if err != nil {
 		return err
 	}
@@ -91,11 +90,6 @@ func (s *session) selection() (selection tasks.Selection, err error) {
 	var badPeriod error
 	selection.From, selection.To, badPeriod = s.Period()
 	return selection, cmp.Or(err, badPeriod)
-}
-
-// types reads a --type that may be repeated.
-func (s *session) types() []string {
-	return s.Flag("type").Value.(interface{ GetSlice() []string }).GetSlice()
 }
 
 // dump is the store's Dump with a progress bar.

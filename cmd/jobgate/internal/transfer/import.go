@@ -1,25 +1,15 @@
-package main
+package transfer
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
-
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/ianaindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/compat/appconfig"
 	"github.com/jobgate/jobgate/compat/jobstable"
@@ -65,55 +55,10 @@ func importCommand() *cobra.Command {
 	flags.Int("attempts", 0, "the old server retries a Failed row that has had fewer than `N` attempts (default: the worker settings, or 3)")
 	flags.String("date-order", "", "dmy or mdy: the `ORDER` in a date such as 01/02/2024")
 	flags.String("repeated-hour", "", "first or second: `WHICH` is meant of the two hours when clocks go back")
-	flags.String("encoding", "utf-8", "the `ENCODING` of a file without a byte order mark, such as windows-1252")
+	flags.String("encoding", "", "the `ENCODING` of a file without a byte-order mark, such as windows-1252 (default: utf-8)")
 	flags.String("quotes", "", "doubled, plain or none: `HOW` the table's fields are quoted (default: as its rows show)")
-	flags.Bool("uncut", false, "accept metadata that ends just where a tool would have cut it")
+	flags.Bool("uncut", false, "accept texts that end just where a tool would have cut them")
 	return command
-}
-
-// importFile is a file as UTF-8, which knows how far it has been read.
-type importFile struct {
-	io.Closer
-	name string
-	text *bufio.Reader
-	size int64 // 0 for a pipe
-	read atomic.Int64
-}
-
-func openImportFile(command *cobra.Command, name string) (_ *importFile, err error) {
-	encodingName := command.Flag("encoding").Value.String()
-	encoding, _ := ianaindex.IANA.Encoding(encodingName)
-	if encoding == nil {
-		return nil, cli.UsageError(command, "--encoding is %.100q: expected a name such as windows-1252, cp850 or utf-16le", encodingName)
-	}
-	decoder := transform.Transformer(encoding.NewDecoder())
-	if encoding == unicode.UTF8 {
-		decoder = transform.Nop // its decoder would replace what is not UTF-8, which has to be refused
-	}
-	source := os.Stdin
-	if name != "-" {
-		if source, err = os.Open(name); err != nil {
-			return nil, err
-		}
-	}
-	f := &importFile{Closer: source, name: name}
-	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() {
-		f.size = info.Size()
-	}
-	counted := bufio.NewReaderSize(io.TeeReader(source, f), 64<<10)
-	f.text = bufio.NewReader(transform.NewReader(counted, unicode.BOMOverride(decoder)))
-	return f, nil
-}
-
-// Write counts the bytes that have been read.
-func (f *importFile) Write(read []byte) (int, error) {
-	f.read.Add(int64(len(read)))
-	return len(read), nil
-}
-
-func (f *importFile) startsWith(prefix string) bool {
-	head, _ := f.text.Peek(256)
-	return bytes.HasPrefix(bytes.Join(bytes.Fields(head), nil), []byte(prefix))
 }
 
 func (s *session) importJobs(file *importFile) error {
@@ -121,16 +66,17 @@ func (s *session) importJobs(file *importFile) error {
 	if err != nil {
 		return err
 	}
-	store, closeStore, err := s.reachStore(true)
+	options.KnownEncoding = file.knownEncoding
+	store, closeStore, err := s.openStore(true)
 	if err != nil {
 		return err
 	}
 	run := newImport(s, store, file)
 	if file.startsWith(`{"`) {
-		err = run.all(backup.Read(file.text))
-	} else if err = run.expectTable(); err == nil {
+		err = run.storeAll(backup.Read(file.text))
+	} else if err = run.readAttempts(); err == nil {
 		table := jobstable.NewReader(file.text, options)
-		if err = run.all(table.Rows()); err == nil {
+		if err = run.storeAll(table.Rows()); err == nil {
 			for _, note := range table.Notes() {
 				s.Aside.Say("%s", note)
 			}
@@ -142,7 +88,7 @@ func (s *session) importJobs(file *importFile) error {
 	if err != nil {
 		err = fmt.Errorf("%s: %w", file.name, err)
 	}
-	return cmp.Or(run.sumUp(err), closeStore())
+	return cmp.Or(run.summarize(err), closeStore())
 }
 
 func (s *session) tableOptions() (options jobstable.Options, err error) {
@@ -155,11 +101,4 @@ func (s *session) tableOptions() (options jobstable.Options, err error) {
 	}
 	return options, cmp.Or(err, s.oneOf("date-order", "dmy", "mdy"), s.oneOf("repeated-hour", "first", "second"),
 		s.oneOf("quotes", "doubled", "plain", "none"))
-}
-
-func (s *session) oneOf(flag string, values ...string) error {
-	if s.Has(flag) && !slices.Contains(values, s.Text(flag)) {
-		return s.Misuse("--%s is %.100q: expected %s", flag, s.Text(flag), strings.Join(values, " or "))
-	}
-	return nil
 }
