@@ -125,7 +125,7 @@ func (a *actor) misbehave(verb, argument string) {
 func (a *actor) open() *bufio.ReadWriter {
 	if a.channel == nil {
 		file := os.NewFile(3, "channel")
-		if name := os.Getenv(job.EnvChannel); name != "" {
+		if name := os.Getenv(job.EnvChannel); strings.HasPrefix(name, `\\`) {
 			file, _ = os.OpenFile(name, os.O_RDWR, 0)
 		}
 		a.channel = bufio.NewReadWriter(bufio.NewReader(file), bufio.NewWriter(file))

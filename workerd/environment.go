@@ -25,7 +25,7 @@ func inheritedEnvironment(config *settings.Config) []string {
 		name, value, _ := strings.Cut(variable, "=")
 		name = strings.ToUpper(name)
 		// Deployments often build a setting from a variable of their own naming.
-		return strings.HasPrefix(name, "JOBGATE_") || slices.Contains(jobVariables, name) ||
+		return strings.HasPrefix(name, "JOBGATE_") || slices.Contains(jobVariables, name) || slices.Contains(process.TempVariables, name) ||
 			slices.ContainsFunc(append(passwordsIn(value), value), func(s string) bool { return s != "" && secrets[s] })
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,7 @@ type fixture struct {
 	store *tasks.Store
 
 	runtime, host, assembly, class string
+	launcher                       []string
 
 	config  *settings.Config
 	handler *settings.Handler
@@ -70,7 +72,9 @@ func newFixture(t testing.TB, p *platform) *fixture {
 	return f
 }
 
-func (f *fixture) command() []string { return []string{f.runtime, f.host, f.assembly, f.class} }
+func (f *fixture) command() []string {
+	return slices.Concat(f.launcher, []string{f.runtime, f.host, f.assembly, f.class})
+}
 
 func (f *fixture) start() (daemon *workerd.Daemon, stop func()) {
 	f.handler.Command, f.handler.OnTerminated = f.command(), f.command()

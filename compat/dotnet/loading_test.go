@@ -87,7 +87,7 @@ func TestSetupMistakesAreNamed(t *testing.T) {
 
 func TestLostDescriptorIsNamed(t *testing.T) {
 	onEachPlatform(t, func(f *fixture) {
-		f.refuses(f.command(), "cannot use descriptor 3", "JOB_SOCKET=1")
+		f.refuses(f.command(), "must pass on JOB_CHANNEL or descriptor 3", "JOB_SOCKET=1")
 	})
 }
 

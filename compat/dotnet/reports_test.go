@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -20,6 +21,19 @@ func TestWorkerReportsProgressAndReturnsMetadata(t *testing.T) {
 		f.write(filepath.Join(f.handler.Dir, "release"), "")
 		f.Equal(new("<Done/>"), f.ends(id, tasks.Completed).Metadata)
 		f.Equal(id+" null Ocr 7\n", f.messages(id, 0))
+	})
+}
+
+func TestHostWorksUnderLaunchersThatCloseDescriptor3(t *testing.T) {
+	t.Parallel()
+	testbed.EachLauncher(t, func(t *testing.T, launch func(command ...string) []string) {
+		for _, p := range platforms() {
+			f := newFixture(t, p)
+			f.launcher = launch()
+			f.start()
+			job := f.ends(f.add("percent|20|page 1", "complete|<Done/>"), tasks.Completed)
+			f.Equal(new("<Done/>"), job.Metadata)
+		}
 	})
 }
 

@@ -10,7 +10,11 @@ import (
 	"time"
 )
 
-func openForReports() (*os.File, error) { return openChannel(os.O_WRONLY) }
+// openForReports gives no confirm, since a write returns only once the worker has read it.
+func openForReports() (channel *os.File, confirm func() error, err error) {
+	channel, err = openChannel(os.O_WRONLY)
+	return channel, nil, err
+}
 
 // takeChannel opens the pipe twice, because Windows lets a waiting read hold up
 // the writes on its handle. Every reader gets every line, so children that open
@@ -20,7 +24,7 @@ func takeChannel() (io.Reader, io.Writer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	toWorker, err := openForReports()
+	toWorker, err := openChannel(os.O_WRONLY)
 	if err != nil {
 		fromWorker.Close()
 		return nil, nil, err
@@ -42,6 +46,6 @@ func openChannel(access int) (*os.File, error) {
 		if !errors.Is(err, errPipeBusy) {
 			return nil, fmt.Errorf("cannot open the report channel: %w", err)
 		}
-		time.Sleep(5 * time.Millisecond) // the worker is making room, or else the pipe goes
+		time.Sleep(5 * time.Millisecond) // the worker is adding a listener, or else the pipe goes
 	}
 }

@@ -67,6 +67,14 @@ var programs = map[string]func(){
 		}
 		crowd.Wait()
 	}),
+	"channel": doing(func(ctx context.Context, j *job.Job) {
+		j.Note(os.Getenv(job.EnvChannel))
+		<-ctx.Done()
+	}),
+	"intruder": doing(func(_ context.Context, j *job.Job) {
+		_ = errors.Join(os.Setenv(job.EnvChannel, j.Metadata), os.Unsetenv("JOB_SOCKET"))
+		j.Logf("%v", job.Send(job.Report{Outcome: job.Failed}))
+	}),
 	"parent": doing(func(_ context.Context, j *job.Job) {
 		output, _ := exec.Command(os.Args[0], "be", "send").CombinedOutput()
 		j.Logf("%s", output)
@@ -216,6 +224,29 @@ func TestFactsThatNeverComeAreAnErrorUnlessPrestarted(t *testing.T) {
 	prestarted.tell(facts)
 	prestarted.Feed("")
 	assert.Zero(t, prestarted.result().Code)
+}
+
+func TestAChildOfAJobProgramCanReport(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, result{Reports: `{"percent":50}`}, start(t, be(t, "parent"), "").result())
+}
+
+func TestOnlyItsOwnRunCanUseAChannel(t *testing.T) {
+	t.Parallel()
+	first := start(t, be(t, "channel"), "")
+	name, err := first.reports.ReadString('\n')
+	require.NoError(t, err)
+	var report job.Report
+	require.NoError(t, json.Unmarshal([]byte(name), &report))
+	intrude := func() {
+		outcome := start(t, be(t, "intruder"), *report.Note).result()
+		assert.Empty(t, outcome.Reports)
+		assert.Regexp(t, "cannot (report to the worker|open the report channel)", outcome.Stdout)
+	}
+	intrude()
+	first.Kill()
+	assert.Empty(t, first.result().Reports)
+	intrude()
 }
 
 func TestAProgramOutsideAJobSaysSo(t *testing.T) {

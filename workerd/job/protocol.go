@@ -11,7 +11,7 @@ const (
 	EnvCores        = "JOB_CORES"
 	EnvParent       = "JOB_PARENT"
 	EnvPart         = "JOB_PART"
-	// EnvChannel names the report channel on Windows, which has no descriptor 3.
+	// EnvChannel names the report channel: a Unix socket, or on Windows a named pipe.
 	EnvChannel = "JOB_CHANNEL"
 )
 

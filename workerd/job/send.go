@@ -15,7 +15,7 @@ var ErrNoJob = errors.New("this program must be started by a jobgate worker, as 
 // Send sends reports for the job that this process is part of. It reads
 // neither the channel nor stdin, so any helper program of a job may call it.
 func Send(reports ...Report) error {
-	channel, err := openForReports()
+	channel, confirm, err := openForReports()
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,17 @@ func Send(reports ...Report) error {
 			return err
 		}
 	}
+	if confirm != nil {
+		return explain(confirm())
+	}
 	return nil
+}
+
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot report to the worker, which listens only to the processes of a running job: %w", err)
 }
 
 // writing keeps lines whole: the system takes a long one in pieces.
@@ -42,8 +52,5 @@ func write(channel io.Writer, report Report) error {
 	defer writing.Unlock()
 	line := json.NewEncoder(channel)
 	line.SetEscapeHTML(false)
-	if err := line.Encode(report); err != nil {
-		return fmt.Errorf("cannot report to the worker: %w", err)
-	}
-	return nil
+	return explain(line.Encode(report))
 }

@@ -32,7 +32,7 @@ func TestSIGTERMAloneCountsAsAShutdown(t *testing.T) {
 func TestSendLeavesTheChannelAndStdinToTheScript(t *testing.T) {
 	t.Parallel()
 	script := `"$@"; "$@"; read facts <&3; echo "$facts"; cat; echo '{}' >&3; read stop <&3; echo "$stop"`
-	r := start(t, append([]string{"sh", "-c", script, "sh"}, be(t, "send")...), "input\n")
+	r := start(t, append([]string{testbed.Program(t, "sh"), "-c", script, "sh"}, be(t, "send")...), "input\n")
 	for range 3 {
 		r.awaitReport()
 	}
@@ -40,11 +40,43 @@ func TestSendLeavesTheChannelAndStdinToTheScript(t *testing.T) {
 	assert.Equal(t, result{Stdout: facts + "\ninput\nlater"}, r.result())
 }
 
-func TestChildrenDoNotInheritTheChannel(t *testing.T) {
+func TestChildrenDoNotInheritDescriptor3(t *testing.T) {
 	t.Parallel()
-	outcome := start(t, be(t, "parent"), "").result()
+	withoutName := []string{testbed.Program(t, "env"), "-u", job.EnvChannel}
+	outcome := start(t, append(withoutName, be(t, "parent")...), "").result()
 	assert.Empty(t, outcome.Reports)
-	assert.Contains(t, outcome.Stdout, "descriptor 3 is not the job's report channel")
+	assert.Contains(t, outcome.Stdout, "must pass on JOB_CHANNEL or descriptor 3")
+}
+
+func TestProgramsWorkUnderLaunchersThatCloseDescriptor3(t *testing.T) {
+	t.Parallel()
+	testbed.EachLauncher(t, func(t *testing.T, launch func(command ...string) []string) {
+		r := start(t, launch(testbed.Binary(t), "report", "--note", "it's here"), "")
+		assert.Equal(t, result{Reports: `{"note":"it's here"}`}, r.result())
+
+		assert.Equal(t, result{Reports: `{"metadata":"INPUT"}`}, start(t, launch(be(t, "upper")...), "input").result())
+
+		r = start(t, launch(be(t, "wait")...), "")
+		r.awaitReport()
+		r.tell(`{"stop":"abort"}`)
+		assert.Contains(t, r.result().Stderr, "the job was asked to stop: abort")
+	})
+}
+
+func TestAJobCanReportAsAnotherUser(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can count on becoming another user")
+	}
+	const program = `import os, socket
+channel = socket.socket(socket.AF_UNIX)
+channel.connect(os.environ["JOB_CHANNEL"])
+channel.makefile().readline()
+channel.sendall(b"%d\n" % os.getuid())`
+	r := start(t, []string{
+		testbed.Program(t, "sudo"), "-n", "-u", "#65534", "--preserve-env=JOB_CHANNEL", testbed.Program(t, "/usr/bin/python3"), "-Ic", program,
+	}, "")
+	assert.Equal(t, "65534", r.result().Reports)
 }
 
 func socketPair(t *testing.T) (ours, theirs *os.File) {
@@ -77,7 +109,7 @@ func TestAnotherDescriptor3IsNotWrittenTo(t *testing.T) {
 	t.Parallel()
 	_, channel := socketPair(t)
 	peer, unrelated := socketPair(t)
-	assert.Contains(t, withDescriptor3(t, "send", channel, unrelated), "descriptor 3 is not")
+	assert.Contains(t, withDescriptor3(t, "send", channel, unrelated), "must pass on JOB_CHANNEL or descriptor 3")
 	unrelated.Close()
 	written, err := io.ReadAll(peer)
 	require.NoError(t, err)

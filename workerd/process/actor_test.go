@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -85,8 +86,8 @@ func init() {
 	}
 	steps["supervise"] = func(script string) {
 		p := must(ownSupervisor().Start(acting(split(script)...)))
-		must(p.Stdin().Write([]byte("go")))
-		go io.Copy(os.Stdout, p.Stdout) //nolint:errcheck // it ends with this process
+		_, _ = p.Stdin().WriteString("go") // the job may have ended
+		go io.Copy(os.Stdout, p.Stdout)    //nolint:errcheck // it ends with this process
 	}
 }
 
@@ -112,7 +113,14 @@ func act(script []string) {
 var self = must(os.Executable())
 
 func acting(script ...string) process.Spec {
-	return process.Spec{Command: append([]string{self, "act"}, script...), Env: os.Environ()}
+	return process.Spec{Command: append([]string{self, "act"}, script...), Env: inherited()}
+}
+
+func inherited() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(process.TempVariables, name)
+	})
 }
 
 func split(script string) []string {

@@ -1,10 +1,10 @@
 package process
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/windows"
@@ -29,7 +29,7 @@ type channel struct {
 	reports *io.PipeReader
 	lines   *io.PipeWriter
 	name    string
-	longest int // of a line that is held back until its end
+	serving sync.Once
 	done    chan struct{}
 
 	mu    sync.Mutex
@@ -43,7 +43,8 @@ type channel struct {
 	buffer   []byte
 	reading  windows.Overlapped
 	event    windows.Handle
-	lineOpen bool
+	merger   lineMerger
+	tree     *tree
 	draining bool
 	failure  error
 }
@@ -71,18 +72,38 @@ func (s *streams) openChannel(longestLine int) error {
 		return err
 	}
 	c := &channel{
-		name: newPipeName(), longest: longestLine, port: port, event: event, done: make(chan struct{}),
+		name: newPipeName(), port: port, event: event, done: make(chan struct{}),
 		clients: map[uintptr]*client{}, buffer: make([]byte, pipeBuffer),
 	}
 	c.reports, c.lines = io.Pipe()
+	c.merger = lineMerger{to: c.lines, longest: longestLine}
 	s.channel, s.variable = c, job.EnvChannel+"="+c.name
 	for range listeners {
 		c.listen()
 	}
-	err = c.failure
-	go c.serve()
-	return err
+	return c.failure
 }
+
+// admit lets the processes of a tree connect.
+func (c *channel) admit(t *tree, _ *runDir) {
+	c.serving.Do(func() {
+		c.tree = t
+		go c.serve()
+	})
+}
+
+// listener is Unix's. A named pipe is in no folder.
+type listener struct{}
+
+func listen(string) (*listener, error) { return &listener{}, nil }
+
+func (*listener) variables(string) []string { return nil }
+
+func (*listener) exists(string) bool { return true }
+
+func (*listener) detach() {}
+
+func (*listener) close() {}
 
 func (c *channel) Read(p []byte) (int, error) { return c.reports.Read(p) }
 
@@ -92,6 +113,7 @@ func (c *channel) end() { c.update(func() { c.ended = true }) }
 
 func (c *channel) close() {
 	c.end()
+	c.admit(&tree{}, nil) // after a failed start, serve has yet to free the pipes
 	c.reports.Close()
 	<-c.done
 }
@@ -185,9 +207,21 @@ func (c *channel) accept(cl *client) {
 	if !c.draining {
 		c.listen()
 	}
+	if !isMember(c.tree, cl.pipe) {
+		c.drop(cl)
+		return
+	}
 	c.read(cl)
 	c.awaitData(cl)
 	c.write(cl)
+}
+
+// isMember can rely on a client that writes being alive, since its write waits for us.
+var isMember = func(t *tree, pipe windows.Handle) bool {
+	var pid uint32
+	err := windows.GetNamedPipeClientProcessId(pipe, &pid)
+	members, _ := t.members()
+	return err == nil && slices.Contains(members, int(pid))
 }
 
 // awaitData asks for no bytes, which ends when there are some and leaves their
@@ -209,31 +243,11 @@ func (c *channel) read(cl *client) {
 	if underWay(windows.ReadFile(cl.pipe, c.buffer, nil, &c.reading)) {
 		_ = windows.GetOverlappedResult(cl.pipe, &c.reading, &count, true)
 	}
-	data := c.buffer[:count]
-	if end := bytes.LastIndexByte(data, '\n') + 1; end > 0 {
-		cl.partial, data = append(cl.partial, data[:end]...), data[end:]
-		c.pass(cl)
-	}
-	if cl.partial = append(cl.partial, data...); len(cl.partial) > c.longest {
-		c.pass(cl)
-	}
-}
-
-// pass hands on what a client has written. A line that was left open is ended
-// only when another follows, so the reader can tell one that a crash cut short.
-func (c *channel) pass(cl *client) {
-	if len(cl.partial) == 0 {
-		return
-	}
-	if c.lineOpen {
-		cl.partial = append([]byte("\n"), cl.partial...)
-	}
-	_, _ = c.lines.Write(cl.partial) // fails only after close
-	c.lineOpen, cl.partial = !bytes.HasSuffix(cl.partial, []byte("\n")), nil
+	c.merger.add(&cl.partial, c.buffer[:count])
 }
 
 func (c *channel) drop(cl *client) {
-	c.pass(cl)
+	c.merger.flush(&cl.partial)
 	cl.closed = true
 	_ = windows.CloseHandle(cl.pipe) // which cancels a write
 }

@@ -49,7 +49,7 @@ func startGuardian(series uint32, workspaces []string, log *slog.Logger) (*guard
 	return g, nil
 }
 
-func (g *guardian) dismiss() {
+func (g *guardian) close() {
 	g.stop()
 	<-g.done
 }
@@ -58,19 +58,19 @@ func (g *guardian) add(session int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.sessions[session] = true
-	g.tell(session)
+	g.notify(session)
 }
 
 func (g *guardian) remove(session int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.sessions, session)
-	g.tell(-session)
+	g.notify(-session)
 }
 
-// tell never waits. A guardian that lets its pipe fill has a list that cannot
+// notify never waits. A guardian that lets its pipe fill has a list that cannot
 // be trusted, so it is killed, and the next one gets the whole list.
-func (g *guardian) tell(change int) {
+func (g *guardian) notify(change int) {
 	if writeNow(g.pipe, fmt.Appendln(nil, change)) == 0 {
 		_ = g.command.Process.Kill()
 	}
@@ -89,7 +89,7 @@ func (g *guardian) launch(ctx context.Context) error {
 	command := exec.CommandContext(ctx, program, g.arguments...)
 	command.Args[0] = guardianName
 	command.Dir = "/"
-	command.Env = []string{"GOMAXPROCS=1", bystander.variable()}
+	command.Env = []string{"GOMAXPROCS=1", notAJob.variable()}
 	command.Stdin = theirs
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
@@ -100,7 +100,7 @@ func (g *guardian) launch(ctx context.Context) error {
 	defer g.mu.Unlock()
 	g.command, g.pipe = command, ours
 	for session := range g.sessions {
-		g.tell(session)
+		g.notify(session)
 	}
 	return nil
 }

@@ -56,10 +56,11 @@ func holdStreams(t *testing.T, job running) (stdin, stdout, reports *os.File) {
 // The daemon is forked before the job can have been stamped, and is in the middle
 // of its own start when the job ends.
 func TestADaemonFromTheFirstInstantIsKilled(t *testing.T) {
+	needTools(t, "setsid", "env", "sleep")
 	t.Parallel()
 	supervisor := supervise(t)
 	for i := range 200 {
-		job := startIn(t, supervisor, shell(fmt.Sprintf(
+		job := startIn(t, supervisor, shell(t, fmt.Sprintf(
 			`setsid env %s sleep 120 & echo $!; i=0; while [ $i -lt %d ]; do i=$((i+1)); done`, []string{"env", "-i"}[i%2], i*5)))
 		helper := number(job.line())
 		job.exit()
@@ -70,10 +71,10 @@ func TestADaemonFromTheFirstInstantIsKilled(t *testing.T) {
 
 // Starts that overlap share the mark that such daemons inherit.
 func TestJobsStartedAtOnceKeepTheirNamelessDaemons(t *testing.T) {
-	testbed.Program(t, "setsid")
+	needTools(t, "setsid", "env", "sleep")
 	t.Parallel()
 	supervisor := supervise(t)
-	spec := shell(`(setsid env -i sh -c 'echo $$; exec sleep 120' &); read end`)
+	spec := shell(t, `(setsid env -i sh -c 'echo $$; exec sleep 120' &); read end`)
 	for range 10 {
 		var started [8]*process.Process
 		var starts sync.WaitGroup
@@ -94,9 +95,9 @@ func TestJobsStartedAtOnceKeepTheirNamelessDaemons(t *testing.T) {
 }
 
 func TestKillOutrunsAJobThatKeepsForking(t *testing.T) {
-	testbed.Program(t, "setsid")
+	needTools(t, "setsid", "seq", "sleep")
 	t.Parallel()
-	job := startIn(t, supervise(t), shell(`for i in $(seq 400); do setsid sh -c 'echo $$; exec sleep 120' & done; wait`))
+	job := startIn(t, supervise(t), shell(t, `for i in $(seq 400); do setsid sh -c 'echo $$; exec sleep 120' & done; wait`))
 	var helpers []int
 	for range 50 {
 		helpers = append(helpers, job.pid())
@@ -113,8 +114,9 @@ func TestKillOutrunsAJobThatKeepsForking(t *testing.T) {
 
 // Redis overwrites its environment with its process title.
 func TestARealDaemonIsKilledWithItsJob(t *testing.T) {
+	needTools(t, "sleep", "cat")
 	t.Parallel()
-	spec := shell(`read go; "$0" --daemonize yes --port 0 --unixsocket socket --pidfile pid --save '' >/dev/null
+	spec := shell(t, `read go; "$0" --daemonize yes --port 0 --unixsocket socket --pidfile pid --save '' >/dev/null
 		until [ -s pid ]; do sleep 0.01; done; cat pid; read go`)
 	spec.Command, spec.Dir = append(spec.Command, testbed.Program(t, "redis-server")), t.TempDir()
 	job := startIn(t, supervise(t), spec)
@@ -156,7 +158,8 @@ func init() {
 		check(child.Start())
 		check(unix.Waitid(unix.P_PID, child.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil))
 		steps["leave-orphan"]("")
-		fmt.Println(child.Wait())
+		_ = child.Wait()
+		fmt.Println(child.ProcessState.ExitCode())
 	}
 	steps["leave-orphan"] = func(string) {
 		orphan := number(strings.TrimSpace(string(must(exec.Command("sh", "-c", "true & echo $!").Output()))))
@@ -168,13 +171,15 @@ func init() {
 }
 
 func TestTheReaperSparesAChildThatSomebodyWaitsFor(t *testing.T) {
+	needTools(t, "sh")
 	t.Parallel()
 	output, err := exec.Command(self, "act", "supervise exit 0", "wait-late").CombinedOutput()
 	require.NoError(t, err)
-	assert.Equal(t, "orphan left: false\nexit status 5\n", string(output))
+	assert.Equal(t, "orphan left: false\n5\n", string(output))
 }
 
 func TestAsProcessOneItReapsStrangersToo(t *testing.T) {
+	needTools(t, "sh")
 	t.Parallel()
 	inNamespace := func(command ...string) *exec.Cmd {
 		options := []string{"--user", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"}
@@ -190,6 +195,7 @@ func TestAsProcessOneItReapsStrangersToo(t *testing.T) {
 
 // A tracer that never resumes a process holds it even against SIGKILL.
 func TestAProcessThatCannotDieIsGivenUp(t *testing.T) {
+	needTools(t, "sleep")
 	t.Parallel()
 	job := startIn(t, supervise(t), process.Spec{Command: []string{"sleep", "120"}})
 	if refusal := start(t, fmt.Sprint("trace ", job.PID()), "hang").line(); refusal != "0" {
@@ -203,6 +209,7 @@ func TestAProcessThatCannotDieIsGivenUp(t *testing.T) {
 
 // It is not parallel, so that it can count threads.
 func TestWaitingJobsCostNoThreads(t *testing.T) {
+	needTools(t, "sleep")
 	supervisor := supervise(t)
 	threads := func() int { return len(must(os.ReadDir("/proc/self/task"))) }
 	before, jobs := threads(), 50+2*runtime.GOMAXPROCS(0)

@@ -12,8 +12,8 @@ import (
 // inherited but not enforced. Unlike a variable, it survives what daemons do to
 // their environment: clear it, write a title over it, or hide it.
 
-// lending is the state of this process's own limit.
-var lending struct {
+// ownLimit is the state of this process's own limit.
+var ownLimit struct {
 	sync.Mutex
 	starts   int
 	original unix.Rlimit
@@ -27,22 +27,22 @@ var lending struct {
 // during the start, for those early forks to inherit. Starts do not wait for
 // each other, so two jobs may get the same one.
 func (m mark) stamp(start func() (pid int, err error)) (provisional mark, err error) {
-	lending.Lock()
-	if previous := setStamp(0, m.provisional()); lending.starts == 0 {
-		lending.original = previous
+	ownLimit.Lock()
+	if previous := setStamp(0, m.provisional()); ownLimit.starts == 0 {
+		ownLimit.original = previous
 	}
-	lending.starts++
-	lending.Unlock()
+	ownLimit.starts++
+	ownLimit.Unlock()
 
 	pid, err := start()
 	if err == nil {
 		provisional = mark(setStamp(pid, m).Cur)
 	}
 
-	lending.Lock()
-	defer lending.Unlock()
-	if lending.starts--; lending.starts == 0 && lending.original != (unix.Rlimit{}) {
-		_ = unix.Prlimit(0, unix.RLIMIT_LOCKS, &lending.original, nil)
+	ownLimit.Lock()
+	defer ownLimit.Unlock()
+	if ownLimit.starts--; ownLimit.starts == 0 && ownLimit.original != (unix.Rlimit{}) {
+		_ = unix.Prlimit(0, unix.RLIMIT_LOCKS, &ownLimit.original, nil)
 	}
 	return provisional, err
 }

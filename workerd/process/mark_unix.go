@@ -17,9 +17,9 @@ type mark uint64
 
 const markName = "JOB_MARK"
 
-// bystander is in this program's own environment, so that what it starts by
+// notAJob is in this program's own environment, so that what it starts by
 // other means never passes for a job's.
-const bystander = mark(firstSeries-1) << 32
+const notAJob = mark(firstSeries-1) << 32
 
 func (m mark) series() uint32 { return uint32(m >> 32) }
 
@@ -46,7 +46,7 @@ const firstSeries = 1 << 24
 
 func parseMark(text string) mark {
 	number, err := strconv.ParseUint(text, 10, 63)
-	if err != nil || mark(number) < bystander {
+	if err != nil || mark(number) < notAJob {
 		return 0
 	}
 	return mark(number)

@@ -67,9 +67,9 @@ func stopAdopting() error {
 	return err
 }
 
-// strays lists the processes that may be the tree's though no member leads to
+// candidates lists the processes that may be the tree's though no member leads to
 // them.
-func (t *tree) strays() []int { return orphans() }
+func (t *tree) candidates() []int { return orphans() }
 
 // listing guards the position in mainThreadChildren.
 var listing sync.Mutex
@@ -133,7 +133,7 @@ func reapOrphans() {
 func ownerOf(e entry) *tree {
 	m := markOf(e)
 	for _, value := range trees.Range {
-		if t := value.(*tree); t.pid == e.session || t.answersTo(m) {
+		if t := value.(*tree); t.pid == e.session || t.hasMark(m) {
 			return t
 		}
 	}

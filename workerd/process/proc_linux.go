@@ -123,8 +123,8 @@ var mainThreadChildren = sync.OnceValues(func() (*os.File, error) {
 	return os.Open(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid()))
 })
 
-// lineage returns a way to list the children of any process.
-func lineage() func(parent int) []int {
+// childLister returns a way to list the children of any process.
+func childLister() func(parent int) []int {
 	if _, err := mainThreadChildren(); err != nil {
 		return childrenByTable()
 	}

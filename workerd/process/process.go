@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// deathWait bounds the wait for killed processes. One that is stuck in the
+// killTimeout bounds the wait for killed processes. One that is stuck in the
 // kernel, on a dead file server say, must not hold its slot for ever.
-const deathWait = 5 * time.Second
+const killTimeout = 5 * time.Second
 
 // killedCode is what a shell reports for SIGKILL. Windows is given it too.
 const killedCode = 137
@@ -29,6 +29,8 @@ type Process struct {
 
 	supervisor *Supervisor
 	tree       *tree
+	dir        *runDir
+	closing    sync.Once
 	exited     chan struct{}
 	exit       Exit
 
@@ -69,9 +71,9 @@ func (p *Process) Kill() {
 	if p.ended || p.giveUp != nil {
 		return
 	}
-	p.giveUp = time.AfterFunc(2*deathWait, func() {
+	p.giveUp = time.AfterFunc(2*killTimeout, func() {
 		p.supervisor.log.Warn("a job's process does not die; going on without it", "pid", p.PID())
-		p.end(Exit{Code: killedCode})
+		p.end(Exit{Code: killedCode}, false)
 	})
 }
 
@@ -112,13 +114,16 @@ func (p *Process) Exit() Exit {
 	return p.exit
 }
 
-// Close frees the streams, and drops what has not been read from them. A
-// process that still runs is killed first, so that it never mistakes the end
-// of its input for an empty job.
+// Close frees the streams, drops what has not been read from them, and removes
+// the temp folder. A process that still runs is killed first, so that it never
+// mistakes the end of its input for an empty job.
 func (p *Process) Close() {
 	p.Kill()
 	<-p.exited
-	p.streams.close()
+	p.closing.Do(func() {
+		p.streams.close()
+		p.supervisor.runDirs.release(p.dir)
+	})
 }
 
 func (p *Process) watch() {
@@ -126,10 +131,10 @@ func (p *Process) watch() {
 	if len(survivors) > 0 {
 		p.supervisor.log.Warn("processes of a job outlived their kill", "pid", p.PID(), "survivors", survivors)
 	}
-	p.end(exit)
+	p.end(exit, len(survivors) == 0)
 }
 
-func (p *Process) end(exit Exit) {
+func (p *Process) end(exit Exit, allGone bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ended {
@@ -140,15 +145,16 @@ func (p *Process) end(exit Exit) {
 	if p.giveUp != nil {
 		p.giveUp.Stop()
 	}
+	p.dir.retire(allGone)
 	p.streams.end()
 	close(p.exited)
 	p.supervisor.running.Delete(p)
 }
 
-// untilGone repeats a round of kills until it finds nobody, or deathWait has
+// untilGone repeats a round of kills until it finds nobody, or killTimeout has
 // passed. It returns the ids of those that the last round found.
 func untilGone(round func() []int) (survivors []int) {
-	deadline := time.Now().Add(deathWait)
+	deadline := time.Now().Add(killTimeout)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		if survivors = round(); len(survivors) == 0 || time.Now().After(deadline) {
 			return survivors

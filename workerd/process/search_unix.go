@@ -36,9 +36,9 @@ func childrenByTable() func(parent int) []int {
 	return func(parent int) []int { return children[parent] }
 }
 
-// found remembers the members of a tree, by id and start time, from one search
+// memberSet remembers the members of a tree, by id and start time, from one search
 // to the next. So a process once seen stays a member when its parent dies.
-type found map[int]uint64
+type memberSet map[int]uint64
 
 // maxListings bounds a search while new processes keep coming.
 const maxListings = 8
@@ -48,7 +48,7 @@ const maxListings = 8
 // It lists the candidates until no new one shows, and at least twice: a process
 // that ends while it is looked at leaves its children behind, and a listing can
 // skip an entry when its neighbour goes.
-func (f *found) search(candidates func() []int, belongs func(entry) bool) []entry {
+func (f *memberSet) search(candidates func() []int, belongs func(entry) bool) []entry {
 	var members []entry
 	seen := map[int]bool{}
 	for listing := range maxListings {
@@ -72,17 +72,17 @@ func (f *found) search(candidates func() []int, belongs func(entry) bool) []entr
 	return f.addDescendants(members)
 }
 
-func (f *found) has(e entry) bool {
+func (f *memberSet) has(e entry) bool {
 	started, known := (*f)[e.pid]
 	return known && started == e.started
 }
 
-func (f *found) addDescendants(members []entry) []entry {
-	*f = found{}
+func (f *memberSet) addDescendants(members []entry) []entry {
+	*f = memberSet{}
 	for _, e := range members {
 		(*f)[e.pid] = e.started
 	}
-	children := lineage()
+	children := childLister()
 	for i := 0; i < len(members); i++ {
 		for _, pid := range children(members[i].pid) {
 			e, exists := inspect(pid)

@@ -21,7 +21,8 @@ type Spec struct {
 	// Dir is the working folder. Empty means this process's.
 	Dir string
 	// Env is the whole environment, but for the variables that name the report
-	// channel and mark the tree. Of two values for one name, the later counts.
+	// channel and the temp folder, and mark the tree. Of two values for one name,
+	// the later counts.
 	Env []string
 	// LongestReport is the length past which an unfinished line of the report
 	// channel must reach the reader, to be refused. Zero means 64 MiB.
@@ -90,13 +91,20 @@ func (spec Spec) locate() (string, error) {
 }
 
 func (spec Spec) path() string {
-	for _, variable := range slices.Backward(spec.Env) {
-		name, value, _ := strings.Cut(variable, "=")
-		if name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
-			return value
-		}
+	if path, set := spec.lookup("PATH"); set {
+		return path
 	}
 	return os.Getenv("PATH")
+}
+
+func (spec Spec) lookup(wanted string) (value string, set bool) {
+	for _, variable := range slices.Backward(spec.Env) {
+		name, value, _ := strings.Cut(variable, "=")
+		if name == wanted || runtime.GOOS == "windows" && strings.EqualFold(name, wanted) {
+			return value, true
+		}
+	}
+	return "", false
 }
 
 // searchPath skips relative entries, which would run whatever lies in the

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -24,7 +23,8 @@ type streams struct {
 func openStreams(longestReport int) (*streams, error) {
 	s := &streams{}
 	if err := s.open(longestReport); err != nil {
-		s.discard()
+		s.closeJobEnds()
+		s.close()
 		return nil, err
 	}
 	return s, nil
@@ -50,12 +50,6 @@ func (s *streams) closeJobEnds() {
 	for _, end := range s.jobEnds {
 		closeJobEnd(end)
 	}
-}
-
-// discard frees streams that no job has been given.
-func (s *streams) discard() {
-	s.closeJobEnds()
-	s.close()
 }
 
 // end wakes whoever waits on a stream, for the tree has nothing more to say.
@@ -93,16 +87,12 @@ func (o *output) Read(p []byte) (int, error) {
 		return o.rest.Read(p)
 	}
 	n, err := o.file.Read(p)
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		var waiting int
 		control(o.file, func(fd uintptr) { waiting = bytesWaiting(fd) })
 		_ = o.file.SetReadDeadline(time.Time{})
 		o.rest = io.LimitReader(o.file, int64(waiting))
 		return o.rest.Read(p)
-	case errors.Is(err, syscall.ECONNRESET):
-		// How a socket ends when the job left lines unread. Its data came first.
-		return n, io.EOF
 	}
 	return n, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -16,6 +17,8 @@ var initialised atomic.Bool
 
 // Init must be the first thing in main and in TestMain. The guardian is this
 // same program started again, and in that process Init does not return.
+//
+// It also hides this process's environment and memory from other processes.
 func Init() {
 	initialise()
 	initialised.Store(true)
@@ -25,8 +28,9 @@ func Init() {
 // Several may exist at once.
 type Supervisor struct {
 	log          *slog.Logger
-	host         *host
+	spawner      *spawner
 	workspace    *workspace
+	runDirs      *runDirs
 	stopSweeping func()
 	running      sync.Map // of *Process
 
@@ -42,11 +46,14 @@ func NewSupervisor(log *slog.Logger, dataDir string) (*Supervisor, error) {
 		return nil, errors.New("process.Init must be called first in main or TestMain")
 	}
 	workspace := newWorkspace(dataDir)
-	host, err := newHost(log, workspace)
+	spawner, err := newSpawner(log, workspace)
 	if err != nil {
 		return nil, fmt.Errorf("cannot supervise processes: %w", err)
 	}
-	return &Supervisor{log: log, host: host, workspace: workspace, stopSweeping: workspace.sweep(log)}, nil
+	return &Supervisor{
+		log: log, spawner: spawner, workspace: workspace,
+		runDirs: &runDirs{workspace: workspace, log: log}, stopSweeping: workspace.sweep(log),
+	}, nil
 }
 
 // Start starts a program, which must be closed. An error names the program and
@@ -61,22 +68,27 @@ func (s *Supervisor) Start(spec Spec) (*Process, error) {
 	if s.closed {
 		return nil, spec.cannotRun(ErrClosed)
 	}
-	streams, err := s.host.streams(cmp.Or(spec.LongestReport, 64<<20))
+	streams, err := openStreams(cmp.Or(spec.LongestReport, 64<<20))
 	if err != nil {
 		return nil, spec.cannotRun(fmt.Errorf("its streams cannot be opened: %w", err))
 	}
 	if spec.Begin != nil {
 		spec.Begin(Input{streams})
 	}
-	tree, err := s.host.spawn(path, spec, streams)
+	dir := s.runDirs.take()
+	spec.Env = slices.Concat(spec.Env, dir.variables(spec))
+	tree, err := s.spawner.spawn(path, spec, streams)
 	streams.closeJobEnds()
 	if err != nil {
 		streams.close()
+		dir.retire(true)
+		s.runDirs.release(dir)
 		return nil, spec.cannotRun(err)
 	}
+	streams.channel.admit(tree, dir)
 	p := &Process{
 		Stdout: streams.outputs[0], Stderr: streams.outputs[1], Reports: streams.channel,
-		Input: Input{streams}, supervisor: s, tree: tree, exited: make(chan struct{}),
+		Input: Input{streams}, supervisor: s, tree: tree, dir: dir, exited: make(chan struct{}),
 	}
 	s.running.Store(p, nil)
 	go p.watch()
@@ -99,5 +111,6 @@ func (s *Supervisor) Close() error {
 		<-p.(*Process).exited
 	}
 	s.stopSweeping()
-	return errors.Join(s.workspace.close(), s.host.close())
+	s.runDirs.close()
+	return errors.Join(s.workspace.close(), s.spawner.close())
 }

@@ -26,6 +26,29 @@ func newSocketPair() ([2]int, error) {
 	return closeOnExec(func() ([2]int, error) { return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0) })
 }
 
+func newSocket() (int, error) {
+	ends, err := closeOnExec(func() ([2]int, error) {
+		fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+		return [2]int{fd, fd}, err
+	})
+	return ends[0], err
+}
+
+func acceptSocket(listener int) (int, error) {
+	ends, err := closeOnExec(func() ([2]int, error) {
+		fd, _, err := syscall.Accept(listener)
+		return [2]int{fd, fd}, err
+	})
+	return ends[0], err
+}
+
+func peerOf(connection int) (pid int, err error) {
+	return unix.GetsockoptInt(connection, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+}
+
+// forbidInspection has nothing to add: macOS makes a debugger ask for permission.
+func forbidInspection() {}
+
 // closeOnExec holds off forks, because macOS sets that flag in a second step.
 func closeOnExec(open func() ([2]int, error)) ([2]int, error) {
 	syscall.ForkLock.RLock()
@@ -114,11 +137,11 @@ func startedSince(since uint64) (pids []int) {
 
 func allProcesses() []int { return startedSince(0) }
 
-func lineage() func(parent int) []int { return childrenByTable() }
+func childLister() func(parent int) []int { return childrenByTable() }
 
-// strays lists the processes that may be the tree's though no member leads to
+// candidates lists the processes that may be the tree's though no member leads to
 // them.
-func (t *tree) strays() []int {
+func (t *tree) candidates() []int {
 	since := uint64(math.MaxUint64)
 	if main, exists := inspect(t.pid); exists {
 		since = main.started

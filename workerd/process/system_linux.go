@@ -20,6 +20,24 @@ func newSocketPair() ([2]int, error) {
 	return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 }
 
+func newSocket() (int, error) {
+	return syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+}
+
+func acceptSocket(listener int) (int, error) {
+	connection, _, err := syscall.Accept4(listener, syscall.SOCK_CLOEXEC)
+	return connection, err
+}
+
+func peerOf(connection int) (pid int, err error) {
+	peer, err := unix.GetsockoptUcred(connection, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	return int(peer.Pid), err
+}
+
+// forbidInspection closes this process's memory, descriptors and environment to
+// all who lack CAP_SYS_PTRACE. It also means that there are no core dumps.
+func forbidInspection() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+
 // ownProgram still works after an upgrade has replaced the file.
 func ownProgram() (string, error) { return "/proc/self/exe", nil }
 

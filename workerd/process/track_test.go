@@ -20,11 +20,9 @@ func stage(share, name string) string {
 	return folder
 }
 
-func isGone(path string) func() bool {
-	return func() bool {
-		_, err := os.Lstat(path)
-		return os.IsNotExist(err)
-	}
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return os.IsNotExist(err)
 }
 
 // trackAndDie has a daemon track a folder. The daemon is killed, and no guardian acts.

@@ -203,6 +203,14 @@ func measure(t *testing.T, script ...string) (milliseconds, mebibytes int) {
 	return milliseconds, mebibytes
 }
 
+// warmUp leaves the supervisor with the idle folders and sockets of so many jobs.
+func warmUp(t *testing.T, supervisor *process.Supervisor, jobs int) {
+	t.Helper()
+	for range jobs {
+		defer startIn(t, supervisor, acting("hang")).Close()
+	}
+}
+
 // It is not parallel, since it counts what the whole process holds.
 func TestNothingIsLeftAfter200Kills(t *testing.T) {
 	supervisor := supervise(t)
@@ -216,7 +224,7 @@ func TestNothingIsLeftAfter200Kills(t *testing.T) {
 		assert.Equal(t, 137, p.Exit().Code)
 		p.Close()
 	}
-	kill()
+	warmUp(t, supervisor, 4)
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // finalizers would hide a leak
 	goroutines, descriptors := goleak.IgnoreCurrent(), countDescriptors(t)
 

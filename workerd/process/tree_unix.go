@@ -27,7 +27,7 @@ type tree struct {
 
 	mu        sync.Mutex
 	reaped    bool
-	found     found
+	known     memberSet
 	reapedCPU time.Duration
 	peak      int64
 }
@@ -106,7 +106,7 @@ func (t *tree) killLeftovers() []int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.signalGroup(syscall.SIGKILL)
-	leftovers := t.found.search(t.strays, t.owns)
+	leftovers := t.known.search(t.candidates, t.owns)
 	for _, leftover := range leftovers {
 		leftover.kill()
 		if leftover.zombie && leftover.parent == os.Getpid() {
@@ -126,7 +126,7 @@ func (t *tree) members() []entry {
 	if t.reaped {
 		return nil
 	}
-	return t.found.search(func() []int { return append(t.strays(), t.pid) }, t.owns)
+	return t.known.search(func() []int { return append(t.candidates(), t.pid) }, t.owns)
 }
 
 func (t *tree) owns(e entry) bool {
@@ -137,10 +137,35 @@ func (t *tree) owns(e entry) bool {
 	if own, _ := unix.Getsid(0); e.session == own {
 		return false
 	}
-	return t.answersTo(markOf(e))
+	return t.hasMark(markOf(e))
 }
 
-func (t *tree) answersTo(m mark) bool {
+// excludes tells whether a process is known to be outside the tree. Of one that
+// has ended, as a client may right after its report, nothing is known.
+func (t *tree) excludes(pid int) bool {
+	if pid == 0 { // outside our PID namespace
+		return true
+	}
+	// An ancestor that ends during the search breaks the line, so it starts over.
+	for range maxListings {
+		e, exists := inspect(pid)
+		if !exists {
+			return false
+		}
+		for ; exists; e, exists = inspect(e.parent) {
+			if t.owns(e) {
+				return false
+			}
+			if e.parent <= 1 || e.parent == os.Getpid() {
+				_, exists = inspect(pid)
+				return exists
+			}
+		}
+	}
+	return true
+}
+
+func (t *tree) hasMark(m mark) bool {
 	return m == t.mark || m == t.provisional && m.isProvisional() && !t.sharesProvisional()
 }
 

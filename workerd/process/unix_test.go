@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/workerd/process"
 )
 
@@ -65,18 +66,28 @@ func childrenOf(parent int) map[int]string {
 
 func assertNoJobProcesses(t *testing.T) {
 	t.Helper()
+	needTools(t, "ps")
 	for _, arguments := range childrenOf(os.Getpid()) {
 		assert.Contains(t, arguments, "job-guardian")
 	}
 }
 
-func shell(script string) process.Spec {
-	return process.Spec{Command: []string{"sh", "-c", script}, Env: os.Environ()}
+func needTools(t *testing.T, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		testbed.Program(t, name)
+	}
+}
+
+func shell(t *testing.T, script string) process.Spec {
+	t.Helper()
+	return process.Spec{Command: []string{testbed.Program(t, "sh"), "-c", script}, Env: inherited()}
 }
 
 func TestAShellCanUseEveryStream(t *testing.T) {
+	needTools(t, "cat")
 	t.Parallel()
-	job := startIn(t, supervise(t), shell(`echo waiting >/dev/stdout; read line <&3; echo "$line" >&3; cat /dev/stdin`))
+	job := startIn(t, supervise(t), shell(t, `echo waiting >/dev/stdout; read line <&3; echo "$line" >&3; cat /dev/stdin`))
 	assert.Equal(t, "waiting", job.line())
 	require.NoError(t, job.Send([]byte(`{"percent":5}`)))
 	job.proceed()
@@ -86,6 +97,7 @@ func TestAShellCanUseEveryStream(t *testing.T) {
 }
 
 func TestTerminateReachesTheGroupEvenWhenStopped(t *testing.T) {
+	needTools(t, "ps")
 	t.Parallel()
 	job := start(t, "fork pid,hang", "deaf", "pid", "await")
 	helper := job.pid() + job.pid() - job.PID()
@@ -117,7 +129,7 @@ func TestScriptsThatCannotRunSayWhy(t *testing.T) {
 		_, err := supervisor.Start(process.Spec{Command: []string{c.program}, Env: []string{"PATH=" + filepath.Dir(locked)}})
 		require.ErrorContains(t, err, c.cause)
 	}
-	_, err := supervisor.Start(shell(strings.Repeat(" ", 4<<20)))
+	_, err := supervisor.Start(shell(t, strings.Repeat(" ", 4<<20)))
 	assert.ErrorContains(t, err, "too large")
 }
 
@@ -134,11 +146,13 @@ func TestUnrelatedChildrenAreLeftAlone(t *testing.T) {
 	job.exit()
 	assert.True(t, exists(itsChild))
 	stdin.Close()
-	assert.EqualError(t, bystander.Wait(), "exit status 5")
+	require.Error(t, bystander.Wait())
+	assert.Equal(t, 5, bystander.ProcessState.ExitCode())
 }
 
 func guardianOf(t *testing.T, daemon *exec.Cmd, other int) (guardian int) {
 	t.Helper()
+	needTools(t, "ps")
 	eventually(t, "no guardian", func() bool {
 		for pid, arguments := range childrenOf(daemon.Process.Pid) {
 			if strings.HasPrefix(arguments, "job-guardian") && pid != other {

@@ -47,6 +47,11 @@ func (w *workspace) parents() []string {
 	return slices.DeleteFunc(append([]string{w.dataDir}, w.temps...), func(parent string) bool { return parent == "" })
 }
 
+// tempParents has the system's temp folder first, and prefers a disk to /dev/shm.
+func (w *workspace) tempParents() []string {
+	return slices.Insert(slices.Clone(w.temps), 1, w.dataDir)
+}
+
 // folders lists where the workspace may be.
 func (w *workspace) folders() (folders []string) {
 	for _, parent := range w.parents() {
@@ -86,7 +91,7 @@ func (w *workspace) open(parent string) (string, error) {
 	if parent == w.dataDir {
 		_ = os.MkdirAll(parent, 0o700) // the next step says what is wrong
 	}
-	if err := makeWorkspaceFolder(folder); err != nil {
+	if err := makePrivateFolder(folder); err != nil {
 		return "", err
 	}
 	lock, err := lockFolder(folder)
@@ -130,7 +135,7 @@ func (w *workspace) sweep(log *slog.Logger) (stop func()) {
 		close(stopping)
 		select {
 		case <-done:
-		case <-time.After(deathWait):
+		case <-time.After(killTimeout):
 		}
 	}
 }

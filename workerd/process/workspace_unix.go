@@ -10,9 +10,9 @@ import (
 // otherTempFolders serve when the system's is read-only, as in many containers.
 var otherTempFolders = []string{"/tmp", "/dev/shm"}
 
-// makeWorkspaceFolder lets other accounts pass but not list, so that a job can
+// makePrivateFolder lets other accounts pass but not list, so that a job can
 // reach its report channel after `sudo -u`.
-func makeWorkspaceFolder(path string) error {
+func makePrivateFolder(path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil {
 		return err
 	}
@@ -36,3 +36,6 @@ func lockFolder(path string) (*os.File, error) {
 	}
 	return folder, nil
 }
+
+// rename saves the system call that os.Rename spends on its target.
+var rename = syscall.Rename

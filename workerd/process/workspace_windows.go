@@ -9,7 +9,7 @@ import (
 
 var otherTempFolders []string
 
-func makeWorkspaceFolder(path string) error {
+func makePrivateFolder(path string) error {
 	security, err := ownUserOnly()
 	if err == nil {
 		err = windows.CreateDirectory(wide(path), security)
@@ -47,3 +47,5 @@ func lockFolder(path string) (*os.File, error) {
 	}
 	return os.NewFile(uintptr(handle), path), nil
 }
+
+var rename = os.Rename

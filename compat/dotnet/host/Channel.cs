@@ -21,10 +21,15 @@ namespace Jobgate
 
         public static Channel Open()
         {
-            string name = Environment.GetEnvironmentVariable(Program.OnWindows ? "JOB_CHANNEL" : "JOB_SOCKET");
-            if (string.IsNullOrEmpty(name))
-                throw new SetupException("the worker class loads, but has no job: this program is to be a handler's command");
-            return Program.OnWindows ? OpenPipe(name) : new Channel(new Descriptor3(), new Descriptor3());
+            string name = Environment.GetEnvironmentVariable("JOB_CHANNEL") ?? "";
+            bool hasDescriptor = !string.IsNullOrEmpty(Environment.GetEnvironmentVariable("JOB_SOCKET"));
+            if (name == "" && !hasDescriptor)
+                throw new SetupException("the worker class loads, but has no job: this program is to be a handler's command, and whatever runs it must pass on JOB_CHANNEL");
+            if (Program.OnWindows)
+                return OpenPipe(name);
+            // The name comes first, since a launcher may have put anything at descriptor 3.
+            Stream socket = UnixSocket.Connect(name) ?? new UnixSocket(3);
+            return new Channel(socket, socket);
         }
 
         // Windows lets a waiting read hold up the writes on its handle, so each way has its own.
@@ -54,17 +59,35 @@ namespace Jobgate
         }
     }
 
-    /// <summary>
-    /// The socket that a job inherits on Unix, which Mono's FileStream cannot adopt.
-    /// Socket calls fail on whatever else has that number when a wrapper closed it.
-    /// </summary>
-    sealed class Descriptor3 : Stream
+    /// <summary>A socket by its descriptor, which Mono's own streams cannot adopt.</summary>
+    sealed class UnixSocket : Stream
     {
+        readonly int descriptor;
+
+        public UnixSocket(int descriptor)
+        {
+            this.descriptor = descriptor;
+        }
+
+        /// <summary>Returns null if the path cannot be reached.</summary>
+        public static UnixSocket Connect(string path)
+        {
+            const int unixFamily = 1, streamType = 1;
+            // A sockaddr_un starts with a 16-bit family, but on macOS with a length and an 8-bit family.
+            byte[] address = Program.Utf8.GetBytes("\0\0" + path + "\0");
+            address[BitConverter.IsLittleEndian && !Directory.Exists("/System/Library") ? 0 : 1] = unixFamily;
+            int descriptor = socket(unixFamily, streamType, 0);
+            if (path != "" && connect(descriptor, address, address.Length) == 0)
+                return new UnixSocket(descriptor);
+            close(descriptor);
+            return null;
+        }
+
         public override int Read(byte[] buffer, int offset, int count)
         {
             int done;
             do
-                done = (int)recv(3, ref buffer[offset], new IntPtr(count), 0);
+                done = (int)recv(descriptor, ref buffer[offset], new IntPtr(count), 0);
             while (WasInterrupted(done));
             return done;
         }
@@ -73,7 +96,7 @@ namespace Jobgate
         {
             for (int end = offset + count; offset < end;)
             {
-                int done = (int)send(3, ref buffer[offset], new IntPtr(end - offset), 0);
+                int done = (int)send(descriptor, ref buffer[offset], new IntPtr(end - offset), 0);
                 if (!WasInterrupted(done))
                     offset += done;
             }
@@ -84,9 +107,18 @@ namespace Jobgate
             const int eintr = 4;
             int errno = Marshal.GetLastWin32Error();
             if (result < 0 && errno != eintr)
-                throw new SetupException("cannot use descriptor 3, the report channel (errno " + errno + "); whatever runs the host must pass it on");
+                throw new SetupException("cannot use the report channel (errno " + errno + "); whatever runs the host must pass on JOB_CHANNEL or descriptor 3");
             return result < 0;
         }
+
+        [DllImport("libc")]
+        static extern int socket(int family, int type, int protocol);
+
+        [DllImport("libc")]
+        static extern int connect(int socket, byte[] address, int length);
+
+        [DllImport("libc")]
+        static extern int close(int descriptor);
 
         [DllImport("libc", SetLastError = true)]
         static extern IntPtr recv(int socket, ref byte buffer, IntPtr count, int flags);

@@ -18,20 +18,20 @@ import (
 
 func initialise() {
 	serveIfGuardian()
+	hideSecrets()
 	// If this program is itself part of a job, so is whatever it starts.
 	if parseMark(os.Getenv(markName)) == 0 {
-		_ = os.Setenv(markName, bystander.String()) // fails only for a malformed name
+		_ = os.Setenv(markName, notAJob.String()) // fails only for a malformed name
 	}
 }
 
-// host is what a supervisor needs from the system for all of its jobs.
-type host struct {
+// spawner starts the jobs of one supervisor.
+type spawner struct {
 	marks    *marks
 	guardian *guardian
-	*stock
 }
 
-func newHost(log *slog.Logger, workspace *workspace) (*host, error) {
+func newSpawner(log *slog.Logger, workspace *workspace) (*spawner, error) {
 	if err := startAdopting(); err != nil {
 		return nil, err
 	}
@@ -40,12 +40,11 @@ func newHost(log *slog.Logger, workspace *workspace) (*host, error) {
 	if err != nil {
 		return nil, errors.Join(err, stopAdopting())
 	}
-	return &host{marks: marks, guardian: guardian, stock: newStock()}, nil
+	return &spawner{marks: marks, guardian: guardian}, nil
 }
 
-func (h *host) close() error {
-	h.stock.close()
-	h.guardian.dismiss()
+func (s *spawner) close() error {
+	s.guardian.close()
 	return stopAdopting()
 }
 
@@ -66,8 +65,8 @@ func withoutMainProcesses(pids []int) []int {
 
 // spawn starts a program in a session of its own, which is also a process
 // group, and which no terminal's Ctrl-C or hang-up reaches.
-func (h *host) spawn(path string, spec Spec, streams *streams) (*tree, error) {
-	t := &tree{mark: h.marks.next(), guardian: h.guardian}
+func (s *spawner) spawn(path string, spec Spec, streams *streams) (*tree, error) {
+	t := &tree{mark: s.marks.next(), guardian: s.guardian}
 	attributes := &syscall.ProcAttr{
 		Dir:   spec.Dir,
 		Env:   spec.environment(t.mark.variable(), streams.variable),
@@ -83,7 +82,7 @@ func (h *host) spawn(path string, spec Spec, streams *streams) (*tree, error) {
 		return nil, explain(path, err)
 	}
 	trees.Store(t.pid, t)
-	h.guardian.add(t.pid)
+	s.guardian.add(t.pid)
 	return t, nil
 }
 

@@ -16,17 +16,15 @@ import (
 
 // Windows needs no guardian: it ends a Job Object's processes when the last
 // handle to it closes, and only this process has one.
-func initialise() {}
+func initialise() { hideSecrets() }
 
-type host struct{}
+type spawner struct{}
 
-func newHost(*slog.Logger, *workspace) (*host, error) { return &host{}, nil }
+func newSpawner(*slog.Logger, *workspace) (*spawner, error) { return &spawner{}, nil }
 
-func (*host) close() error { return nil }
+func (*spawner) close() error { return nil }
 
-func (*host) streams(longestReport int) (*streams, error) { return openStreams(longestReport) }
-
-func (*host) spawn(path string, spec Spec, streams *streams) (*tree, error) {
+func (*spawner) spawn(path string, spec Spec, streams *streams) (*tree, error) {
 	l := launch{program: path, line: windows.ComposeCommandLine(spec.Command), dir: spec.Dir, handles: streams.jobEnds}
 	l.environment = spec.environment(streams.variable)
 	if extension := strings.ToLower(filepath.Ext(path)); extension == ".bat" || extension == ".cmd" {

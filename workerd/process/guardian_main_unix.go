@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -27,6 +28,7 @@ func serveIfGuardian() {
 	}
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	nameProcess(guardianName)
+	forbidInspection()
 	daemon, _ := inspect(os.Getppid())
 
 	sessions := followSessions()
@@ -37,9 +39,12 @@ func serveIfGuardian() {
 		return sessions[e.session] ||
 			e.started >= daemon.started && e.session != daemon.session && markOf(e).series() == uint32(series)
 	})
+	// At once, since a dead share can block one. After a failure, the next daemon tries again.
+	var removals sync.WaitGroup
 	for _, workspace := range os.Args[2:] {
-		_ = removeWorkspace(workspace) // the next daemon tries again, and has a log
+		removals.Go(func() { _ = removeWorkspace(workspace) })
 	}
+	removals.Wait()
 	os.Exit(0)
 }
 
@@ -69,7 +74,7 @@ func (batchedStdin) Read(p []byte) (int, error) {
 }
 
 func killAll(belongs func(entry) bool) {
-	var known found
+	var known memberSet
 	untilGone(func() []int {
 		members := known.search(allProcesses, belongs)
 		for _, member := range members {
