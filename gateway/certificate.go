@@ -20,8 +20,8 @@ type certificate struct {
 	log     *slog.Logger
 	current atomic.Pointer[tls.Certificate]
 
-	reloads rate.Sometimes // also guards trouble
-	trouble string
+	reloads   rate.Sometimes // also guards lastError
+	lastError string
 }
 
 // newTLS offers only HTTP/1.1. SOAP clients speak nothing else, and the limits on slow
@@ -45,13 +45,13 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 func (c *certificate) reload() {
 	next, err := tls.LoadX509KeyPair(c.files.CertFile, c.files.KeyFile)
 	if err != nil {
-		if c.trouble != err.Error() {
+		if c.lastError != err.Error() {
 			c.log.Error("keeping the last good certificate", "error", err)
 		}
-		c.trouble = err.Error()
+		c.lastError = err.Error()
 		return
 	}
-	c.trouble = ""
+	c.lastError = ""
 	if last := c.current.Swap(&next); !slices.EqualFunc(last.Certificate, next.Certificate, slices.Equal) {
 		c.log.Info("the certificate has changed", "expires", next.Leaf.NotAfter)
 	}

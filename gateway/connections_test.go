@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
-	"github.com/jobgate/jobgate/gateway/ration"
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 )
@@ -145,8 +145,8 @@ func TestAnIdleConnectionOutlastsThatOfADotNetClient(t *testing.T) {
 
 func TestStalledClientsAreCutOff(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, dial func() *connection, _ func()) {
-		assert.Equal(t, ration.Patience, dial().lifeLeft(), "silent")
-		assert.Equal(t, ration.Patience, dial().send("POST /JobService.svc HTTP/1.1\r\n").lifeLeft(), "in the headers")
+		assert.Equal(t, limits.Timeout, dial().lifeLeft(), "silent")
+		assert.Equal(t, limits.Timeout, dial().send("POST /JobService.svc HTTP/1.1\r\n").lifeLeft(), "in the headers")
 
 		for _, sent := range []int{1, mebibyte / 2} {
 			c := dial().announce(addJob.Action, mebibyte).send(strings.Repeat(" ", sent))
@@ -154,9 +154,9 @@ func TestStalledClientsAreCutOff(t *testing.T) {
 			assert.Less(t, c.lifeLeft(), time.Minute)
 		}
 
-		deaf := dial().announce(addJob.Action, 1000).send(storeless(t, 1000))
+		nonReader := dial().announce(addJob.Action, 1000).send(storeless(t, 1000))
 		time.Sleep(time.Minute)
-		_, err := deaf.replies.ReadByte()
+		_, err := nonReader.replies.ReadByte()
 		assert.ErrorIs(t, err, io.EOF, "not reading its reply")
 	})
 }
@@ -186,7 +186,7 @@ func TestAStalledClientDoesNotHoldUpAStop(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, dial func() *connection, stop func()) {
 		c, start := dial().announce(addJob.Action, 1000).send("<"), time.Now()
 		stop()
-		assert.Less(t, time.Since(start), ration.Patience)
+		assert.Less(t, time.Since(start), limits.Timeout)
 		assert.Zero(t, c.lifeLeft())
 	})
 }

@@ -5,7 +5,6 @@ package gateway
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -14,23 +13,16 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/jobgate/jobgate/gateway/access"
-	"github.com/jobgate/jobgate/gateway/ration"
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/gateway/workerservice"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
 
-const (
-	// idleTimeout outlasts the 100 s for which .NET Framework keeps a connection.
-	// WCF does not retry a call whose connection closes under it.
-	idleTimeout = 3 * time.Minute
-	// stopGrace is what calls in progress get when the gateway stops.
-	stopGrace      = 15 * time.Second
-	maxHeaderBytes = 64 << 10
-)
+// stopGrace is what calls in progress get when the gateway stops.
+const stopGrace = 15 * time.Second
 
 // Gateway serves the jobs of one store.
 type Gateway struct {
@@ -44,7 +36,7 @@ type Gateway struct {
 	stopping chan struct{}
 }
 
-// New refuses settings under which strangers could reach the jobs. adminToken
+// New refuses settings under which anybody could reach the jobs. adminToken
 // gives the current token. The collectors join those of /metrics.
 func New(config *settings.Config, store *tasks.Store, adminToken func() string, log *slog.Logger, collectors ...prometheus.Collector) (_ *Gateway, err error) {
 	g := &Gateway{config: config, log: log, stopping: make(chan struct{})}
@@ -87,50 +79,13 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		listener.Close()
 		return err
 	}
-	rationed := ration.Listen(listener, g.config.Limits.Connections, g.config.Limits.Request, g.log)
-	if listener = rationed; g.tls != nil {
-		listener = tls.NewListener(listener, g.tls)
-	} else if access.BeyondLoopback(address) {
+	if g.tls == nil && access.BeyondLoopback(address) {
 		g.log.Warn("tokens, passwords and jobs cross the network in clear text; set gateway.tls.cert_file and key_file", "listen", address)
 	}
 	// A gateway's live heap is tiny, so under load the collector would hardly
 	// rest. Untouched, this takes no memory itself.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
-	server := &http.Server{
-		Handler:        ration.Mark(g.handler),
-		ReadTimeout:    ration.Patience,
-		WriteTimeout:   ration.WorkTime,
-		IdleTimeout:    idleTimeout,
-		MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog:       newServerLog(g.log),
-		ConnState:      rationed.Track,
-		ConnContext:    rationed.Context,
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return fmt.Errorf("gateway on %s: %w", listener.Addr(), err)
-		}
-		return nil
-	})
-	serving, stopped := context.WithCancel(context.WithoutCancel(ctx))
-	group.Go(func() error {
-		rationed.Run(serving)
-		return nil
-	})
-	<-ctx.Done()
-	close(g.stopping)
-	g.stop(server)
-	stopped()
-	return group.Wait()
-}
-
-func (g *Gateway) stop(server *http.Server) {
-	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
-	defer cancel()
-	if errors.Is(server.Shutdown(grace), context.DeadlineExceeded) {
-		g.log.Warn("cut off the calls that outlasted the stop", "grace", stopGrace)
-		server.Close()
-	}
+	context.AfterFunc(ctx, func() { close(g.stopping) })
+	return limits.Server{Handler: g.handler, TLS: g.tls, Limits: g.config.Limits, Grace: stopGrace, Log: g.log}.Serve(ctx, listener)
 }

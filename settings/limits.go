@@ -7,7 +7,7 @@ type Limits struct {
 	tasks.Limits
 	Request  int `key:"request" as:"size" default:"32MiB" min:"1"`
 	XMLDepth int `key:"xml_depth" default:"64" min:"1"`
-	// Connections is for each gateway. Past it, a newcomer displaces an idle or stalled one.
+	// Connections is for each gateway, and for workerd.listen. Past it, a new one displaces an idle or stalled one.
 	Connections int `key:"connections" default:"4096" min:"8"`
 }
 

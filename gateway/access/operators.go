@@ -22,8 +22,8 @@ type Operators struct {
 	Admins *Guard
 	// Scrapers admits those, and the metrics token.
 	Scrapers *Guard
-	// Newcomers admits the admin token in the field "token" of a posted form.
-	Newcomers *Guard
+	// Logins admits the admin token in the field "token" of a posted form.
+	Logins *Guard
 	// Visitors admits anyone but other sites' pages.
 	Visitors *Guard
 
@@ -38,7 +38,7 @@ func NewOperators(adminToken func() string, metricsToken string, site *Site, log
 	o := &Operators{adminToken: adminToken, metricsToken: metricsToken}
 	o.Admins = newGuard(log, func(r *http.Request) (string, *Refusal) { return o.identify(r, onlyMetrics) }, site.Check)
 	o.Scrapers = newGuard(log, func(r *http.Request) (string, *Refusal) { return o.identify(r, nil) }, site.Check)
-	o.Newcomers = newGuard(log, func(r *http.Request) (string, *Refusal) {
+	o.Logins = newGuard(log, func(r *http.Request) (string, *Refusal) {
 		return o.holderOf(r, r.PostFormValue("token"), onlyMetrics)
 	}, site.Check)
 	o.Visitors = NewGuard(log, site.Check)

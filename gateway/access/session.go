@@ -15,7 +15,7 @@ import (
 // knows it without the store, and a change of token ends it.
 const sessionLasts = 24 * time.Hour
 
-// StartSession gives the browser a cookie. Newcomers must have admitted the request.
+// StartSession gives the browser a cookie. Logins must have admitted the request.
 func (o *Operators) StartSession(w http.ResponseWriter, r *http.Request) {
 	token, expiry := o.adminToken(), strconv.FormatInt(time.Now().Add(sessionLasts).Unix(), 10)
 	setCookie(w, r, cookieName(token), expiry+"."+sign(token, "session "+expiry), int(sessionLasts.Seconds()))

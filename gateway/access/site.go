@@ -23,7 +23,7 @@ type Site struct {
 }
 
 // NewSite returns the site that goes by the given names, by that of its public
-// URL, and by those that no stranger controls: localhost, the machine's own and
+// URL, and by those that no outsider controls: localhost, the machine's own and
 // IP addresses.
 func NewSite(names []string, publicURL string) *Site {
 	machine, _ := os.Hostname()

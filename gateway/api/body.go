@@ -7,16 +7,13 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/jobgate/jobgate/gateway/ration"
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/text"
 )
 
 // strict decodes with a library that, unlike encoding/json, refuses a repeated key
@@ -30,20 +27,19 @@ func (crowded) Is(target error) bool { return target == tasks.ErrUnavailable }
 
 // readBody returns a request's JSON text, which is empty if it has none.
 func (a *API) readBody(w http.ResponseWriter, r *http.Request) (string, error) {
-	body, err := ration.ReadBody(w, r, a.requestLimit)
+	body, err := limits.ReadBody(w, r, a.requestLimit)
 	switch {
-	case errors.Is(err, ration.ErrTooLong):
+	case errors.Is(err, limits.ErrTooLong):
 		return "", &tasks.LimitError{What: "bytes in a request", Limit: a.requestLimit, Setting: "limits.request"}
-	case errors.Is(err, ration.ErrCrowded):
+	case errors.Is(err, limits.ErrBusy):
 		return "", crowded{err}
 	case err != nil:
 		return "", invalid("the request did not arrive whole: %w", err)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), body)
-	if err != nil || !utf8.ValidString(text) {
-		return "", invalid("the request is not UTF-8")
+	if body, err = text.Decode(body, ""); err != nil {
+		return "", invalid("the request: %w", err)
 	}
-	return strings.TrimSpace(text), nil
+	return strings.TrimSpace(body), nil
 }
 
 // readOptions reads a body that may be left out.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/access"
 	"github.com/jobgate/jobgate/gateway/audit"
-	"github.com/jobgate/jobgate/gateway/ration"
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/wsdl"
 )
@@ -140,7 +140,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, contentType st
 	}
 	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
-	ration.Favour(r)
+	limits.Prioritize(r)
 	switch reply, isFault, err := answer(request, buffer[:0]); {
 	case err != nil:
 		s.refuse(w, err)

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jobgate/jobgate/gateway/ration"
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -24,12 +24,12 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request, contentType str
 		leaveUnread(w, r)
 		return "", err
 	}
-	switch body, err := ration.ReadBody(w, r, s.requestLimit); {
+	switch body, err := limits.ReadBody(w, r, s.requestLimit); {
 	case err == nil:
 		return charset.Decode(body)
-	case errors.Is(err, ration.ErrTooLong):
+	case errors.Is(err, limits.ErrTooLong):
 		return "", fmt.Errorf("%w: more than %d bytes (limits.request)", errTooLong, s.requestLimit)
-	case errors.Is(err, ration.ErrCrowded):
+	case errors.Is(err, limits.ErrBusy):
 		return "", errCrowded
 	default:
 		return "", fmt.Errorf("%w: %w", errIncomplete, err)
@@ -49,8 +49,8 @@ func send(w http.ResponseWriter, status int, contentType string, reply []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
 	w.WriteHeader(status)
 	control := http.NewResponseController(w)
-	for stretch := range slices.Chunk(reply, ration.Stretch) {
-		_ = control.SetWriteDeadline(time.Now().Add(ration.Patience))
+	for stretch := range slices.Chunk(reply, limits.ChunkSize) {
+		_ = control.SetWriteDeadline(time.Now().Add(limits.Timeout))
 		if _, err := w.Write(stretch); err != nil {
 			return
 		}

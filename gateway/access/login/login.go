@@ -40,7 +40,7 @@ func Mount(mux *http.ServeMux, operators *access.Operators, dashboard http.Handl
 	})
 	mux.HandleFunc("POST /login", func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, longestForm)
-		if _, refusal := operators.Newcomers.Admit(w, r); refusal != nil {
+		if _, refusal := operators.Logins.Admit(w, r); refusal != nil {
 			show(w, refusal.Status, refusal.Reason)
 			return
 		}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -16,16 +14,13 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/access"
 	"github.com/jobgate/jobgate/gateway/access/admintoken"
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/gateway/metrics"
 	"github.com/jobgate/jobgate/gateway/probes"
 )
 
-const (
-	// callTimeout is ample for a scrape, and frees the connections of callers who stall.
-	callTimeout = 30 * time.Second
-	// tokenEvery is how soon a daemon follows a change of the admin token.
-	tokenEvery = 5 * time.Second
-)
+// tokenEvery is how soon a daemon follows a change of the admin token.
+const tokenEvery = 5 * time.Second
 
 // status answers probes and scrapes for a daemon that has no gateway beside it.
 type status struct {
@@ -71,24 +66,15 @@ func (s *status) run(ctx, taking context.Context) error {
 	mux := http.NewServeMux()
 	probes.Mount(mux, s.ping, taking.Done())
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) { s.guard.Load().Before(figures).ServeHTTP(w, r) })
-	server := &http.Server{
-		Handler: mux, ReadTimeout: callTimeout, WriteTimeout: callTimeout,
-		ErrorLog: slog.NewLogLogger(s.node.log.Handler(), slog.LevelWarn),
-	}
+	server := limits.Server{Handler: mux, Limits: s.node.config.Limits, Log: s.node.log}
 
 	serving, ctx := errgroup.WithContext(ctx)
-	serving.Go(func() error {
-		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
-			return fmt.Errorf("workerd.listen: %w", err)
-		}
-		return nil
-	})
+	serving.Go(func() error { return server.Serve(ctx, s.listener) })
 	for {
 		select {
 		case <-time.After(tokenEvery):
 			s.followToken(ctx)
 		case <-ctx.Done():
-			server.Close()
 			return serving.Wait()
 		}
 	}

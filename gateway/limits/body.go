@@ -1,4 +1,4 @@
-package ration
+package limits
 
 import (
 	"errors"
@@ -9,32 +9,36 @@ import (
 	"time"
 )
 
-// ErrTooLong is the refusal of a request past its limit.
-var ErrTooLong = errors.New("the request is too long")
+var (
+	// ErrTooLong is the refusal of a request past its limit.
+	ErrTooLong = errors.New("the request is too long")
+	// ErrBusy is the refusal of a request that waited for memory in vain.
+	ErrBusy = errors.New("too many long requests at once; try again")
+)
 
-// pieceSize is the unit in which a body takes memory. The first piece is not rationed.
+// pieceSize is the unit in which a body takes memory. The first piece is not counted.
 const pieceSize = 16 << 10
 
 type piece = [pieceSize]byte
 
-var spare = sync.Pool{New: func() any { return new(piece) }}
+var piecePool = sync.Pool{New: func() any { return new(piece) }}
 
 // ReadBody returns a request's body, whose memory counts as taken until the reply is sent.
-// The error is ErrTooLong, ErrCrowded or the connection's, which closes after the reply.
+// The error is ErrTooLong, ErrBusy or the connection's, which closes after the reply.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int) (string, error) {
 	b := body{conn: connOf(r), control: http.NewResponseController(w)}
 	defer func() {
 		for _, p := range b.pieces {
-			spare.Put(p)
+			piecePool.Put(p)
 		}
 	}()
 	if err := b.read(r, limit); err != nil {
 		// Otherwise net/http would wait for more of the body before it answers.
 		w.Header().Set("Connection", "close")
-		b.conn.listener.room.release(&b.conn.share)
+		b.conn.listener.budget.release(&b.conn.reserved)
 		return "", err
 	}
-	b.conn.phase.Store(atWork)
+	b.conn.phase.Store(inHandler)
 	var whole strings.Builder
 	whole.Grow(b.length)
 	for _, p := range b.pieces {
@@ -51,13 +55,13 @@ type body struct {
 }
 
 func (b *body) read(r *http.Request, limit int) error {
-	defer b.conn.holdsUpRoom.Store(false)
+	defer b.conn.holdsMemory.Store(false)
 	for more := true; max(r.ContentLength, int64(b.length)) <= int64(limit); {
 		if !more {
 			return nil
 		}
 		if b.length == len(b.pieces)*pieceSize {
-			if err := b.grow(); err != nil {
+			if err := b.grow(r, limit); err != nil {
 				return err
 			}
 		}
@@ -72,20 +76,26 @@ func (b *body) read(r *http.Request, limit int) error {
 
 // grow is never called at the body's end, where net/http lifts the read deadline.
 // One set after that would cancel the call.
-func (b *body) grow() error {
+func (b *body) grow(r *http.Request, limit int) error {
 	if c := b.conn; b.length > 0 {
-		waited := c.share.waited
-		c.holdsUpRoom.Store(false)
-		if err := c.listener.room.take(&c.share, b.length); err != nil {
-			return err
+		mustWait := !c.listener.budget.tryPiece(&c.reserved, b.length)
+		if mustWait {
+			c.holdsMemory.Store(false)
+			whole := r.ContentLength
+			if whole < 0 {
+				whole = int64(limit)
+			}
+			if err := c.listener.budget.awaitWhole(r.Context(), &c.reserved, whole); err != nil {
+				return err
+			}
 		}
-		if b.length%Stretch == 0 || c.share.waited > waited {
+		if mustWait || b.length%ChunkSize == 0 {
 			c.touch()
-			_ = b.control.SetReadDeadline(time.Now().Add(Patience))
-			_ = b.control.SetWriteDeadline(time.Now().Add(WorkTime))
+			_ = b.control.SetReadDeadline(time.Now().Add(Timeout))
+			_ = b.control.SetWriteDeadline(time.Now().Add(writeTimeout))
 		}
-		c.holdsUpRoom.Store(true)
+		c.holdsMemory.Store(true)
 	}
-	b.pieces = append(b.pieces, spare.Get().(*piece))
+	b.pieces = append(b.pieces, piecePool.Get().(*piece))
 	return nil
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package ration
+package limits
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package ration
+package limits
 
 // descriptorLimit is the most handles that Windows gives a process.
 func descriptorLimit() int { return 1 << 24 }

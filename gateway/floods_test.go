@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jobgate/jobgate/gateway/ration"
+	"github.com/jobgate/jobgate/gateway/limits"
 )
 
 const probe = "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -47,17 +47,17 @@ func stillOpen(connections []*connection) (count int) {
 
 func TestAFloodOfConnectionsShutsOutNeitherCallersNorProbes(t *testing.T) {
 	for name, misbehave := range map[string]func(*connection){
-		"silent":          func(*connection) {},
-		"in the headers":  func(c *connection) { c.send("POST /JobService.svc HTTP/1.1\r\n") },
-		"in the body":     func(c *connection) { c.announce(addJob.Action, 1000).send("<") },
-		"refused":         func(c *connection) { c.announce(addJob.Action, 2*mebibyte).status() },
-		"idle after use":  func(c *connection) { c.send(probe).status() },
-		"deaf to a reply": func(c *connection) { c.send(probe) },
+		"silent":         func(*connection) {},
+		"in the headers": func(c *connection) { c.send("POST /JobService.svc HTTP/1.1\r\n") },
+		"in the body":    func(c *connection) { c.announce(addJob.Action, 1000).send("<") },
+		"refused":        func(c *connection) { c.announce(addJob.Action, 2*mebibyte).status() },
+		"idle after use": func(c *connection) { c.send(probe).status() },
+		"not reading":    func(c *connection) { c.send(probe) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onFakeClock(t, func(t *testing.T, dial func() *connection, _ func()) {
 				var flood []*connection
-				swell := func(count int) {
+				grow := func(count int) {
 					for range count {
 						time.Sleep(time.Microsecond)
 						flood = append(flood, dial())
@@ -65,13 +65,13 @@ func TestAFloodOfConnectionsShutsOutNeitherCallersNorProbes(t *testing.T) {
 					}
 				}
 				idleCaller := dial().callsSOAP()
-				swell(mostConnections - 1)
+				grow(mostConnections - 1)
 				require.Equal(t, mostConnections-1, stillOpen(flood), "none is closed without need")
 
-				swell(mostConnections)
-				newcomer := dial()
-				swell(10)
-				newcomer.callsSOAP()
+				grow(mostConnections)
+				latecomer := dial()
+				grow(10)
+				latecomer.callsSOAP()
 				assert.Equal(t, http.StatusOK, dial().send(probe).status())
 				idleCaller.callsSOAP()
 				assert.Less(t, stillOpen(flood), mostConnections)
@@ -110,15 +110,15 @@ func TestStalledRequestsHoldOnlyWhatTheyHaveSent(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, dial func() *connection, _ func()) {
 		message, start := storeless(t, mebibyte), time.Now()
 		for range 20 {
-			dial().announce(addJob.Action, mebibyte).send(message[:ration.Stretch+1])
+			dial().announce(addJob.Action, mebibyte).send(message[:limits.ChunkSize+1])
 		}
 		assert.Equal(t, http.StatusInternalServerError, dial().announce(addJob.Action, mebibyte).send(message).status())
 		assert.Zero(t, time.Since(start))
 	})
 }
 
-// fillRoom sends all but the last byte of as many long requests as fit, and begins one more.
-func fillRoom(t *testing.T, dial func() *connection) (holders []*connection, next *connection, sent <-chan struct{}) {
+// fillBudget sends all but the last byte of as many long requests as fit, and begins one more.
+func fillBudget(t *testing.T, dial func() *connection) (holders []*connection, next *connection, sent <-chan struct{}) {
 	t.Helper()
 	message := storeless(t, mebibyte)
 	for range 3 {
@@ -134,11 +134,11 @@ func fillRoom(t *testing.T, dial func() *connection) (holders []*connection, nex
 	return holders, next, sent
 }
 
-func TestLongRequestsTakeTurnsAndShortOnesPassThem(t *testing.T) {
+func TestLongRequestsWaitAndShortOnesPassThem(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, dial func() *connection, _ func()) {
 		start := time.Now()
-		holders, next, sent := fillRoom(t, dial)
-		short := dial().announce(addJob.Action, ration.Stretch).send(storeless(t, ration.Stretch))
+		holders, next, sent := fillBudget(t, dial)
+		short := dial().announce(addJob.Action, limits.ChunkSize).send(storeless(t, limits.ChunkSize))
 		assert.Equal(t, http.StatusInternalServerError, short.status())
 
 		assert.Equal(t, http.StatusInternalServerError, holders[0].send(">").status())
@@ -151,7 +151,7 @@ func TestLongRequestsTakeTurnsAndShortOnesPassThem(t *testing.T) {
 func TestStalledRequestsGiveWayWhenOthersWait(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, dial func() *connection, _ func()) {
 		start := time.Now()
-		holders, next, _ := fillRoom(t, dial)
+		holders, next, _ := fillBudget(t, dial)
 		assert.Equal(t, http.StatusInternalServerError, next.status())
 		assert.Equal(t, http.StatusRequestTimeout, holders[0].status())
 		assert.Less(t, time.Since(start), 5*time.Second)
@@ -160,15 +160,15 @@ func TestStalledRequestsGiveWayWhenOthersWait(t *testing.T) {
 
 func TestManyClientsThatDoNotReadAreCutOffEarly(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, dial func() *connection, _ func()) {
-		var deaf []*connection
+		var nonReaders []*connection
 		for range 16 {
-			deaf = append(deaf, dial().send(probe))
+			nonReaders = append(nonReaders, dial().send(probe))
 		}
 		time.Sleep(20 * time.Second)
-		require.Equal(t, 16, stillOpen(deaf))
-		deaf = append(deaf, dial().send(probe))
+		require.Equal(t, 16, stillOpen(nonReaders))
+		nonReaders = append(nonReaders, dial().send(probe))
 		time.Sleep(5 * time.Second)
-		assert.Equal(t, 15, stillOpen(deaf[:16]), "one of those that have waited longest makes room")
-		assert.Equal(t, 1, stillOpen(deaf[16:]))
+		assert.Equal(t, 15, stillOpen(nonReaders[:16]), "one of those that have waited longest is closed")
+		assert.Equal(t, 1, stillOpen(nonReaders[16:]))
 	})
 }

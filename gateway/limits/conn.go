@@ -1,8 +1,11 @@
-package ration
+package limits
 
 import (
+	"crypto/tls"
 	"io"
+	"math"
 	"net"
+	"net/http"
 	"sync/atomic"
 	"time"
 )
@@ -17,30 +20,49 @@ const writeStep = 64 << 10
 const (
 	inHeader = iota
 	inBody
-	atWork
+	inHandler
 )
 
 // conn keeps its own figures, so that a call takes no lock.
 type conn struct {
 	net.Conn
-	listener *Listener
+	listener *listener
 
 	phase       atomic.Int32
-	since       atomic.Int64 // when its client last began or ended a stretch, in nanoseconds
-	isCaller    atomic.Bool
+	since       atomic.Int64 // when its client last began or ended a chunk, in nanoseconds
+	hasPriority atomic.Bool
 	writing     atomic.Bool
-	holdsUpRoom atomic.Bool // it has a share, and waits for its client
+	holdsMemory atomic.Bool // it has a reservation, and waits for its client
 	received    atomic.Int64
 	headerBytes atomic.Int64 // those past plainHeader
 
-	readBy, writeBy deadline
-
-	share share // belongs to the connection's goroutine
+	reserved reservation // belongs to the connection's goroutine
 }
+
+type connKey struct{}
+
+func unwrap(outer net.Conn) *conn {
+	if secure, ok := outer.(*tls.Conn); ok {
+		outer = secure.NetConn()
+	}
+	return outer.(*conn)
+}
+
+// connOf gives a request from another server a connection that shares nothing.
+func connOf(r *http.Request) *conn {
+	if c, ok := r.Context().Value(connKey{}).(*conn); ok {
+		return c
+	}
+	return &conn{listener: &listener{budget: newBudget(math.MaxInt32)}}
+}
+
+// Prioritize makes the connection of a SOAP call one of the last to be closed, because
+// WCF does not retry a call whose connection closes under it.
+func Prioritize(r *http.Request) { connOf(r).hasPriority.Store(true) }
 
 func (c *conn) touch() { c.since.Store(time.Now().UnixNano()) }
 
-func (c *conn) waitsForClient() bool { return c.phase.Load() != atWork || c.writing.Load() }
+func (c *conn) waitsForClient() bool { return c.phase.Load() != inHandler || c.writing.Load() }
 
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
@@ -82,7 +104,7 @@ func (c *conn) Write(p []byte) (written int, err error) {
 func (c *conn) endRequest() {
 	c.received.Store(0)
 	c.dropHeader()
-	c.listener.room.release(&c.share)
+	c.listener.budget.release(&c.reserved)
 }
 
 // CloseWrite lets the client see the end of a reply while the connection lingers.
