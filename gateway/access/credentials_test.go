@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -85,7 +87,7 @@ func TestGuessersBeyondCountingShareOneAllowance(t *testing.T) {
 	})
 }
 
-func TestASessionCannotBeForgedOrStretched(t *testing.T) {
+func TestASessionCannotBeForgedOrExtended(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o, reply := operators(quiet), httptest.NewRecorder()
 		o.StartSession(reply, post(local, "localhost"))
@@ -105,6 +107,45 @@ func TestASessionCannotBeForgedOrStretched(t *testing.T) {
 		assert.NotEqual(t, "401", try(cookie.Value))
 		time.Sleep(time.Second)
 		assert.Equal(t, "401", try(cookie.Value))
+	})
+}
+
+func TestALinkSignsInForAnHourAndOpensNothingElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o, ticket := operators(quiet), access.Ticket(adminToken)
+		signIn := func(value string) string {
+			r := post(local, "localhost")
+			r.PostForm = url.Values{"token": {value}}
+			return outcome(o.Logins, r)
+		}
+		assert.NotContains(t, ticket, adminToken)
+		assert.Equal(t, "401", outcome(o.Admins, withToken(local, ticket)))
+		assert.Equal(t, "401", signIn(access.Ticket("another token")))
+		assert.Equal(t, "401", signIn("1"+ticket))
+		time.Sleep(time.Hour - time.Second)
+		assert.Equal(t, "admin link from 127.0.0.1", signIn(ticket))
+		time.Sleep(time.Second)
+		assert.Equal(t, "401", signIn(ticket))
+	})
+}
+
+func TestAStreamEndsWithItsCredentials(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var token atomic.Value
+		token.Store(adminToken)
+		o, reply := access.NewOperators(func() string { return token.Load().(string) }, "", access.NewSite(nil, ""), quiet), httptest.NewRecorder()
+		stream := o.WhileValid(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+		lasts := func(r *http.Request) float64 {
+			start := time.Now()
+			stream.ServeHTTP(httptest.NewRecorder(), r)
+			return time.Since(start).Hours()
+		}
+		o.StartSession(reply, post(local, "localhost"))
+		cookie, _, _ := strings.Cut(reply.Header().Get("Set-Cookie"), ";")
+		assert.InDelta(t, 24, lasts(post(local, "localhost", "Cookie: "+cookie)), 0.001)
+
+		time.AfterFunc(30*time.Hour, func() { token.Store("a-new-admin-token") })
+		assert.InDelta(t, 30, lasts(withToken(local, adminToken)), 0.001)
 	})
 }
 

@@ -13,6 +13,7 @@ const bearerChallenge = `Bearer realm="jobgate"`
 var (
 	noToken     = &Refusal{Status: http.StatusUnauthorized, Reason: "this needs the admin token, as Authorization: Bearer TOKEN", challenge: bearerChallenge, routine: true}
 	wrongToken  = &Refusal{Status: http.StatusUnauthorized, Reason: "the token is wrong", challenge: bearerChallenge}
+	oldTicket   = &Refusal{Status: http.StatusUnauthorized, Reason: "the link has expired; enter the token from the file admin-token in data_dir", challenge: bearerChallenge}
 	onlyMetrics = &Refusal{Status: http.StatusForbidden, Reason: "the metrics token can only read /metrics"}
 )
 
@@ -22,7 +23,7 @@ type Operators struct {
 	Admins *Guard
 	// Scrapers admits those, and the metrics token.
 	Scrapers *Guard
-	// Logins admits the admin token in the field "token" of a posted form.
+	// Logins admits the admin token, or a Ticket, in the field "token" of a posted form.
 	Logins *Guard
 	// Visitors admits anyone but other sites' pages.
 	Visitors *Guard
@@ -39,6 +40,12 @@ func NewOperators(adminToken func() string, metricsToken string, site *Site, log
 	o.Admins = newGuard(log, func(r *http.Request) (string, *Refusal) { return o.identify(r, onlyMetrics) }, site.Check)
 	o.Scrapers = newGuard(log, func(r *http.Request) (string, *Refusal) { return o.identify(r, nil) }, site.Check)
 	o.Logins = newGuard(log, func(r *http.Request) (string, *Refusal) {
+		switch isSigned, isCurrent := verify(adminToken(), "ticket", r.PostFormValue("token")); {
+		case isSigned && isCurrent:
+			return "admin link", nil
+		case isSigned:
+			return "", oldTicket
+		}
 		return o.holderOf(r, r.PostFormValue("token"), onlyMetrics)
 	}, site.Check)
 	o.Visitors = NewGuard(log, site.Check)

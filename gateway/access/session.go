@@ -1,6 +1,7 @@
 package access
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,14 +12,20 @@ import (
 	"time"
 )
 
-// A session is its time of expiry, signed with the admin token. So every gateway
-// knows it without the store, and a change of token ends it.
-const sessionLasts = 24 * time.Hour
+// A session or a ticket is its time of expiry, signed with the admin token. So every
+// gateway knows it without the store, and a change of token ends it.
+const (
+	sessionLasts = 24 * time.Hour
+	ticketLasts  = time.Hour
+)
+
+// Ticket stands for the admin token in a link, which terminals and browsers keep. It only starts a session.
+func Ticket(adminToken string) string { return issue(adminToken, "ticket", ticketLasts) }
 
 // StartSession gives the browser a cookie. Logins must have admitted the request.
 func (o *Operators) StartSession(w http.ResponseWriter, r *http.Request) {
-	token, expiry := o.adminToken(), strconv.FormatInt(time.Now().Add(sessionLasts).Unix(), 10)
-	setCookie(w, r, cookieName(token), expiry+"."+sign(token, "session "+expiry), int(sessionLasts.Seconds()))
+	token := o.adminToken()
+	setCookie(w, r, cookieName(token), issue(token, "session", sessionLasts), int(sessionLasts.Seconds()))
 }
 
 // EndSession makes the browser drop its cookie.
@@ -29,11 +36,40 @@ func (o *Operators) EndSession(w http.ResponseWriter, r *http.Request) {
 // hasSession tries every cookie of the name, since a server on another port can add one.
 func (o *Operators) hasSession(r *http.Request) bool {
 	token := o.adminToken()
-	return token != "" && slices.ContainsFunc(r.CookiesNamed(cookieName(token)), func(cookie *http.Cookie) bool {
-		expiry, signature, _ := strings.Cut(cookie.Value, ".")
-		seconds, _ := strconv.ParseInt(expiry, 10, 64)
-		return time.Now().Unix() < seconds && hmac.Equal([]byte(signature), []byte(sign(token, "session "+expiry)))
+	return slices.ContainsFunc(r.CookiesNamed(cookieName(token)), func(cookie *http.Cookie) bool {
+		isSigned, isCurrent := verify(token, "session", cookie.Value)
+		return isSigned && isCurrent
 	})
+}
+
+// WhileValid ends an admitted request, such as a stream, once the admin token changes or its session expires.
+func (o *Operators) WhileValid(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, bySession := o.adminToken(), o.hasSession(r)
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		go func() {
+			defer cancel()
+			for ctx.Err() == nil && o.adminToken() == token && (!bySession || o.hasSession(r)) {
+				select {
+				case <-time.After(time.Second):
+				case <-ctx.Done():
+				}
+			}
+		}()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+func issue(token, purpose string, lasts time.Duration) string {
+	expiry := strconv.FormatInt(time.Now().Add(lasts).Unix(), 10)
+	return expiry + "." + sign(token, purpose+" "+expiry)
+}
+
+func verify(token, purpose, issued string) (isSigned, isCurrent bool) {
+	expiry, signature, _ := strings.Cut(issued, ".")
+	seconds, _ := strconv.ParseInt(expiry, 10, 64)
+	return token != "" && hmac.Equal([]byte(signature), []byte(sign(token, purpose+" "+expiry))), time.Now().Unix() < seconds
 }
 
 // cookieName differs between installations: a host's ports share their cookies, so

@@ -26,9 +26,9 @@ var page = sync.OnceValue(func() *template.Template { return template.Must(templ
 // borrowed are the dashboard's files that the page needs before there is a session.
 var borrowed = []string{"logo.svg", "styles/base.css", "styles/controls.css", "parts/theme.js"}
 
-// Link logs in whoever opens it. The token is in the fragment, which a browser
+// Link logs in whoever opens it within an hour. The ticket is in the fragment, which a browser
 // sends to no server, and so to no proxy's log.
-func Link(baseURL, token string) string { return baseURL + "/login#token=" + url.PathEscape(token) }
+func Link(baseURL, token string) string { return baseURL + "/login#token=" + access.Ticket(token) }
 
 // Mount adds /login, /logout and the page's parts.
 func Mount(mux *http.ServeMux, operators *access.Operators, dashboard http.Handler) {

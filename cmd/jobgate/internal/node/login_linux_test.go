@@ -31,7 +31,8 @@ func TestATerminalGetsTheLoginLink(t *testing.T) {
 	require.NoError(t, err)
 	shown, err := bufio.NewReader(terminal).ReadString('$')
 	require.NoError(t, err)
-	assert.Contains(t, shown, "http://"+server.Listener.Addr().String()+"/login#token=0123456789abcdef")
+	assert.Contains(t, shown, "http://"+server.Listener.Addr().String()+"/login#token=")
+	assert.NotContains(t, shown, "0123456789abcdef")
 
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
