@@ -12,6 +12,7 @@ import (
 func TestALineWithSeveralMeaningsIsRefusedWithLinesThatWork(t *testing.T) {
 	for line, want := range map[string][]string{
 		"0 12 * * ? *":        {"0 12 * * *"},
+		"cron(0 12 * * ? *)":  {"0 12 * * *"},
 		"0/15 * * * ? *":      {"0/15 * * * *"},
 		"0 18 ? * MON-FRI *":  {"0 18 * * mon-fri"},
 		"0 8 ? * 2-6 *":       {"0 8 * * mon-fri"},

@@ -61,6 +61,14 @@ func TestAHandlersEnvIsExpandedButNotItsCommandOrMetadata(t *testing.T) {
 	assert.Empty(t, config.SecretVariables, "these are meant for jobs")
 }
 
+func TestAReloadReadsTheVariablesToo(t *testing.T) {
+	t.Setenv("OLD_PASSWORD", "a/b")
+	config := mustLoad(t, "legacy: {url: 'http://name:${OLD_PASSWORD}@old', types: []}")
+	reloaded, err := (&watcher{file: config.File}).read()
+	require.NoError(t, err)
+	assert.Equal(t, "http://name:a%2Fb@old", reloaded.Legacy.URL)
+}
+
 func TestMistakesInReferencesAreNamedWithoutAValue(t *testing.T) {
 	t.Setenv("SHORT", "hunter2")
 	t.Setenv("BLANK", "")

@@ -24,6 +24,9 @@ func parseTiming(text string, zone *time.Location) (Timing, error) {
 	if strings.Contains(text, "tz=") {
 		return nil, errors.New("write the zone under time_zone")
 	}
+	if inner, isAWS := strings.CutPrefix(text, "cron("); isAWS {
+		text = strings.TrimSuffix(inner, ")")
+	}
 	if err := checkDialects(strings.Fields(text)); err != nil {
 		return nil, err
 	}
