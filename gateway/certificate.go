@@ -27,12 +27,12 @@ type certificate struct {
 // newTLS offers only HTTP/1.1. SOAP clients speak nothing else, and the limits on slow
 // callers are set per connection.
 func newTLS(files settings.TLS, log *slog.Logger) (*tls.Config, error) {
-	first, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
+	first, err := files.KeyPair()
 	if err != nil {
 		return nil, fmt.Errorf("gateway.tls needs PEM files, with a key that has no passphrase: %w", err)
 	}
 	c := &certificate{files: files, log: log, reloads: rate.Sometimes{Interval: time.Second}}
-	c.current.Store(&first)
+	c.current.Store(first)
 	return &tls.Config{GetCertificate: c.get, NextProtos: []string{"http/1.1"}}, nil
 }
 
@@ -43,7 +43,7 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 
 // reload keeps the last good pair, as while only one of two files is renewed.
 func (c *certificate) reload() {
-	next, err := tls.LoadX509KeyPair(c.files.CertFile, c.files.KeyFile)
+	next, err := c.files.KeyPair()
 	if err != nil {
 		if c.lastError != err.Error() {
 			c.log.Error("keeping the last good certificate", "error", err)
@@ -52,7 +52,7 @@ func (c *certificate) reload() {
 		return
 	}
 	c.lastError = ""
-	if last := c.current.Swap(&next); !slices.EqualFunc(last.Certificate, next.Certificate, slices.Equal) {
+	if last := c.current.Swap(next); !slices.EqualFunc(last.Certificate, next.Certificate, slices.Equal) {
 		c.log.Info("the certificate has changed", "expires", next.Leaf.NotAfter)
 	}
 }

@@ -79,6 +79,20 @@ func TestARenewedCertificateAppliesOnceItsPairIsWhole(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(g.Log(), "the certificate has changed"))
 }
 
+func TestCertificatesSavedOnWindowsLoad(t *testing.T) {
+	t.Parallel()
+	files := gatewaytest.Certificate(t)
+	client := trusting(t, files)
+	for path, start := range map[string]string{files.CertFile: "\uFEFF", files.KeyFile: "friendlyName: M\xfcller\n"} {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(start+string(content), "\n", "\r\n")), 0o600))
+	}
+	response, err := client.Get(gatewaytest.Start(t, func(c *settings.Config) { c.Gateway.TLS = files }).URL + "/healthz")
+	require.NoError(t, err)
+	assert.NoError(t, response.Body.Close())
+}
+
 func TestABadCertificateStopsTheStart(t *testing.T) {
 	t.Parallel()
 	good, config, newGateway := gatewaytest.Certificate(t), settings.Default(), maker(t)

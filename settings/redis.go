@@ -3,14 +3,9 @@ package settings
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -56,12 +51,9 @@ func (r Redis) Options() ([]tasks.Option, error) {
 	}
 	config := &tls.Config{ServerName: r.TLS.ServerName}
 	if r.TLS.CAFile != "" {
-		authorities, err := readPEM(r.TLS.CAFile)
-		if err != nil {
+		var err error
+		if config.RootCAs, err = ReadAuthorities(r.TLS.CAFile); err != nil {
 			return nil, fmt.Errorf("redis.tls.ca_file: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("redis.tls.ca_file: %s holds no certificate in PEM, which starts with -----BEGIN CERTIFICATE-----", r.TLS.CAFile)
 		}
 	}
 	if r.TLS.CertFile != "" {
@@ -75,21 +67,9 @@ func (r Redis) Options() ([]tasks.Option, error) {
 
 // certificate reads the files for each connection, so that a renewed one needs no restart.
 func (t RedisTLS) certificate(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-	certificate, certificateErr := readPEM(t.CertFile)
-	key, keyErr := readPEM(cmp.Or(t.KeyFile, t.CertFile))
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err := cmp.Or(certificateErr, keyErr, err); err != nil {
+	pair, err := TLS{t.CertFile, cmp.Or(t.KeyFile, t.CertFile)}.KeyPair()
+	if err != nil {
 		return nil, fmt.Errorf("redis.tls.cert_file and key_file: %w", err)
 	}
-	return &pair, nil
-}
-
-// readPEM drops a byte order mark, behind which the first block would go unseen.
-func readPEM(path string) ([]byte, error) {
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	return text, err
+	return pair, nil
 }

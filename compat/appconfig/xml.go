@@ -11,7 +11,7 @@ import (
 	"github.com/jobgate/jobgate/text"
 )
 
-// largestFile is far above any real one, and spares the reading of a wrong file.
+// largestFile is far above any real one, so that a wrong file is not read whole.
 const largestFile = 4 << 20
 
 // element is any XML element. Its zero value stands for one that is absent.

@@ -58,6 +58,9 @@ func TestSavedPartsAreFoundByNamespace(t *testing.T) {
 			s, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
 			return s
 		},
+		"windows-1252, as declared": func(s string) string {
+			return `<?xml version="1.0" encoding="windows-1252"?>` + "<!-- \xa9 -->" + strings.SplitN(s, "\n", 2)[1]
+		},
 		"copied from a browser": func(s string) string {
 			return "This XML file has no style information.\n" + strings.SplitN(s, "\n", 2)[1]
 		},

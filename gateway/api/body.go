@@ -20,10 +20,10 @@ import (
 // and a lone surrogate, each of which would lose data unseen.
 var strict = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
 
-// crowded is answered as an unavailable store is: the caller should try again.
-type crowded struct{ error }
+// busy is answered as an unavailable store is: the caller should try again.
+type busy struct{ error }
 
-func (crowded) Is(target error) bool { return target == tasks.ErrUnavailable }
+func (busy) Is(target error) bool { return target == tasks.ErrUnavailable }
 
 // readBody returns a request's JSON text, which is empty if it has none.
 func (a *API) readBody(w http.ResponseWriter, r *http.Request) (string, error) {
@@ -32,7 +32,7 @@ func (a *API) readBody(w http.ResponseWriter, r *http.Request) (string, error) {
 	case errors.Is(err, limits.ErrTooLong):
 		return "", &tasks.LimitError{What: "bytes in a request", Limit: a.requestLimit, Setting: "limits.request"}
 	case errors.Is(err, limits.ErrBusy):
-		return "", crowded{err}
+		return "", busy{err}
 	case err != nil:
 		return "", invalid("the request did not arrive whole: %w", err)
 	}

@@ -49,9 +49,9 @@ func send(w http.ResponseWriter, status int, contentType string, reply []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
 	w.WriteHeader(status)
 	control := http.NewResponseController(w)
-	for stretch := range slices.Chunk(reply, limits.ChunkSize) {
+	for chunk := range slices.Chunk(reply, limits.ChunkSize) {
 		_ = control.SetWriteDeadline(time.Now().Add(limits.Timeout))
-		if _, err := w.Write(stretch); err != nil {
+		if _, err := w.Write(chunk); err != nil {
 			return
 		}
 	}

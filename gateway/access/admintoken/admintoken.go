@@ -18,6 +18,7 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded/private"
+	"github.com/jobgate/jobgate/text"
 )
 
 // checkEvery bounds how long gateways differ after a change, or after the store lost its data.
@@ -101,8 +102,8 @@ func Local(config *settings.Config) (string, error) {
 		return config.Gateway.AdminToken, nil
 	}
 	content, err := os.ReadFile(File(config))
-	token := strings.TrimSpace(string(content))
-	if err == nil && token == "" {
+	token, textErr := text.Decode(string(content), "")
+	if token, err = strings.TrimSpace(token), cmp.Or(err, textErr); err == nil && token == "" {
 		err = fmt.Errorf("%s is empty", File(config))
 	}
 	return token, err

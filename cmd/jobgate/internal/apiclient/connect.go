@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
@@ -120,7 +118,7 @@ func (c *Client) findToken(ctx context.Context, config *settings.Config, isLocal
 func trustOnly(certFile string) *tls.Config {
 	return &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(peer tls.ConnectionState) error {
 		// Read at each handshake, since a watch can outlast a renewal.
-		rest, err := os.ReadFile(certFile)
+		rest, err := settings.ReadPEM(certFile)
 		if err != nil {
 			return fmt.Errorf("gateway.tls.cert_file: %w", err)
 		}
@@ -136,13 +134,9 @@ func trustOnly(certFile string) *tls.Config {
 }
 
 func trustIssuers(file string) (*tls.Config, error) {
-	content, err := os.ReadFile(file)
+	issuers, err := settings.ReadAuthorities(file)
 	if err != nil {
 		return nil, exit.Usage.Errorf("--ca-file: %w", err)
-	}
-	issuers := x509.NewCertPool()
-	if !issuers.AppendCertsFromPEM(content) {
-		return nil, exit.Usage.Errorf("--ca-file: %s holds no PEM certificate", file)
 	}
 	return &tls.Config{RootCAs: issuers}, nil
 }

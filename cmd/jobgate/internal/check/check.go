@@ -4,7 +4,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"time"
 
@@ -78,7 +77,7 @@ func (r *Report) checkGateway(gateway settings.Gateway) {
 	if gateway.TLS.CertFile == "" {
 		return
 	}
-	switch pair, err := tls.LoadX509KeyPair(gateway.TLS.CertFile, gateway.TLS.KeyFile); {
+	switch pair, err := gateway.TLS.KeyPair(); {
 	case err != nil:
 		r.add(Error, "gateway", "gateway.tls: %v", err)
 	case time.Now().After(pair.Leaf.NotAfter):
