@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
@@ -34,14 +35,13 @@ var (
 	errNoRequest  = errors.New("the request is nil or absent")
 	errTooLong    = errors.New("the request is too long")
 	errIncomplete = errors.New("the request did not arrive whole")
-	errCrowded    = errors.New("too many long requests at once; try again")
 	errInternal   = errors.New("the gateway failed; its log has the cause")
 )
 
 // statusOf gives the HTTP status of an error that gets no fault, or else 0.
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, tasks.ErrUnavailable), errors.Is(err, errCrowded):
+	case errors.Is(err, tasks.ErrUnavailable), errors.Is(err, limits.ErrBusy):
 		return http.StatusServiceUnavailable // WCF's "server too busy"
 	case errors.Is(err, wsdl.ErrMediaType):
 		return http.StatusUnsupportedMediaType

@@ -30,7 +30,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request, contentType str
 	case errors.Is(err, limits.ErrTooLong):
 		return "", fmt.Errorf("%w: more than %d bytes (limits.request)", errTooLong, s.requestLimit)
 	case errors.Is(err, limits.ErrBusy):
-		return "", errCrowded
+		return "", err
 	default:
 		return "", fmt.Errorf("%w: %w", errIncomplete, err)
 	}
