@@ -14,17 +14,84 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func TestFullFileSystem(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
+func smallDisk(t *testing.T) (dir string) {
+	dir = t.TempDir()
 	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size=32m"); err != nil {
 		t.Skipf("cannot mount a small file system: %v", err)
 	}
 	t.Cleanup(func() { assert.NoError(t, unix.Unmount(dir, unix.MNT_DETACH)) })
-	filler := filepath.Join(dir, "filler")
+	return dir
+}
+
+func fillDisk(t *testing.T, dir string) {
+	require.ErrorIs(t, os.WriteFile(filepath.Join(dir, "filler"), make([]byte, 32<<20), 0o600), unix.ENOSPC)
+}
+
+func TestFullStoreRefusesOnlyWhatAddsData(t *testing.T) {
+	t.Parallel()
+	c := connect(t, open(t, smallDisk(t)).URL())
+	c.do("RPUSH", "list", "a", "b")
+	var err error
+	for i := 0; err == nil; i++ {
+		err = c.try("SET", i, strings.Repeat("x", 1<<20))
+	}
+	require.True(t, redis.IsOOMError(err), err)
+	require.Contains(t, c.do("INFO"), "maxmemory_source:what its disk allows")
+
+	before := c.dump()
+	require.ErrorContains(t, c.try("EVAL", "redis.call('HSET', 'hash', 'a', 'b') redis.call('DEL', 'list')", 0), "OOM")
+	transaction := logIn(t, "redis://:"+c.Options().Password+"@"+c.Options().Addr)
+	transaction.send("MULTI", "DEL list", "SET a b", "EXEC")
+	transaction.expect("+OK", "+QUEUED", "+QUEUED", "-OOM")
+	require.Equal(t, before, c.dump())
+
+	c.do("EVAL", "redis.call('RPOPLPUSH', 'list', 'other') redis.call('SET', 'script', 'finished')", 0)
+	c.do("DEL", 0, 1, 2)
+	c.do("SET", "space", "again")
+}
+
+func TestDeletesWorkWhenOthersHaveFilledTheDisk(t *testing.T) {
+	t.Parallel()
+	dir := smallDisk(t)
+	store := open(t, dir)
+	c := connect(t, store.URL())
+	c.do("EVAL", "for i = 1, 2000 do redis.call('SET', i, string.rep('x', 500)) end", 0)
+	fillDisk(t, dir)
+	require.NoError(t, store.Close())
+
+	c = connect(t, open(t, dir).URL())
+	c.do("EVAL", "for i = 1, 2000, 2 do redis.call('DEL', i) end", 0)
+	require.EqualValues(t, 1000, c.do("DBSIZE"))
+}
+
+func TestDeletesWorkInAFileThatTakesTheWholeDisk(t *testing.T) {
+	t.Parallel()
+	dir := smallDisk(t)
+	store := open(t, dir)
+	c := connect(t, store.URL())
+	const add = "redis.call('DEL', 'absent') for i = ARGV[1] + 1, ARGV[1] + ARGV[2] do redis.call('SET', i, string.rep('x', 500)) end return 1"
+	count := 0
+	for _, step := range []int{1000, 30, 1} {
+		for c.try("EVAL", add, 0, count, step) == nil {
+			count += step
+		}
+	}
+	const remove = "for i = 1, 1000, 10 do redis.call('DEL', i) end"
+	require.ErrorContains(t, c.try("EVAL", remove, 0), "MISCONF")
+	require.NoError(t, store.Close())
+
+	c = connect(t, open(t, dir).URL())
+	require.EqualValues(t, count, c.do("DBSIZE"))
+	c.do("EVAL", remove, 0)
+	require.EqualValues(t, count-100, c.do("DBSIZE"))
+}
+
+func TestFullFileSystem(t *testing.T) {
+	t.Parallel()
+	dir := smallDisk(t)
 	testFullDisk(t, dir, "no space left on device",
-		func(child) { require.ErrorIs(t, os.WriteFile(filler, make([]byte, 32<<20), 0o600), unix.ENOSPC) },
-		func(child) { require.NoError(t, os.Remove(filler)) })
+		func(child) { fillDisk(t, dir) },
+		func(child) { require.NoError(t, os.Remove(filepath.Join(dir, "filler"))) })
 }
 
 func TestFileSizeLimit(t *testing.T) {

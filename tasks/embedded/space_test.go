@@ -63,17 +63,28 @@ func TestConcurrentWritersShareCommits(t *testing.T) {
 	require.Less(t, commits(t, dir), writers*each)
 }
 
+func heap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// Not parallel, because it weighs the heap of the process.
+func TestStoredPartOfAStringDoesNotKeepTheRestInMemory(t *testing.T) {
+	c := connect(t, open(t, t.TempDir()).URL())
+	start := heap()
+	for i := range 20 {
+		c.do("EVAL", "redis.call('HSET', 'parts', ARGV[1], string.sub(ARGV[2], 1, 10))", 0, i, strings.Repeat("x", 1<<20))
+	}
+	require.Less(t, heap(), start+10<<20)
+}
+
 // Not parallel, because it weighs the heap of the process.
 func TestMemoryAndFileStayFlatUnderChurn(t *testing.T) {
 	dir := t.TempDir()
 	c := connect(t, open(t, dir).URL())
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	// Each name is 10 kB, so any kind of key that left its name behind would leave 5 MB.
 	churn := func(pass int) {
 		c.do("EVAL", `

@@ -53,11 +53,14 @@ func Open(path string) (*File, error) {
 	if f.db, err = f.openBolt(path); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if err := f.view(checkFormat); err != nil {
+	if err = f.view(checkFormat); err == nil {
+		f.MeasureDisk()
+		err = f.repack()
+	}
+	if err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f.MeasureDisk()
 	return f, nil
 }
 
@@ -152,16 +155,23 @@ func (f *File) view(read func(*bolt.Tx) error) (err error) {
 // Commit stores a whole batch and returns once it is on disk. After an error
 // other than ErrBroken, no part of the batch is stored, now or later. A batch
 // that changes nothing does not touch the disk.
-func (f *File) Commit(batch *Batch) (err error) {
+func (f *File) Commit(batch *Batch) error {
+	return f.update(func(records *bolt.Bucket) (bool, error) {
+		w := writer{records: records, compaction: f.compaction}
+		w.apply(batch)
+		return w.changed, w.err
+	})
+}
+
+func (f *File) update(change func(records *bolt.Bucket) (changed bool, err error)) (err error) {
 	defer f.catchDamage(&err, debug.SetPanicOnFault(true))
 	tx, err := f.db.Begin(true)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrBroken, err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	w := writer{records: tx.Bucket(recordsBucket), compaction: f.compaction}
-	if w.apply(batch); w.err != nil || !w.changed {
-		return w.err
+	if changed, err := change(tx.Bucket(recordsBucket)); err != nil || !changed {
+		return err
 	}
 	id := tx.ID()
 	if err := tx.Commit(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -184,6 +185,12 @@ func (k *Keyspace) intercept(peer *resp.Peer, name string, args ...string) bool 
 		// A script holds the lock that miniredis's Go methods take.
 		k.redis.Unlock()
 		defer k.redis.Lock()
+		if known.adds {
+			// A part that a script cut from a long string would keep all of it in memory.
+			for i := range args {
+				args[i] = strings.Clone(args[i])
+			}
+		}
 	}
 	known.run(k, call{peer, name, args})
 	return true
