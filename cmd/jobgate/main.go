@@ -9,13 +9,12 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/remote"
-
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/remote"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/transfer"
 	"github.com/jobgate/jobgate/workerd/process"

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/service"
 )

@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 )
 
 // version is for a build that has neither git nor a module version to take it

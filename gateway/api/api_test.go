@@ -10,13 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hibiken/asynq"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jobgate/jobgate/integration/testbed"
-
-	"github.com/hibiken/asynq"
-
 	"github.com/jobgate/jobgate/gateway/api"
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 )
 

@@ -83,6 +83,12 @@ func (a *API) readJobs(w http.ResponseWriter, r *http.Request) (jobs []tasks.New
 	return jobs, err
 }
 
+// DecodeJob reads one job by the rules of POST /jobs.
+func DecodeJob(object string) (job tasks.NewJob, err error) {
+	err = decodeWhole(object, func(decoder *jsontext.Decoder) error { return decodeObject(decoder, &job) })
+	return job, err
+}
+
 func decodeWhole(body string, decode func(*jsontext.Decoder) error) error {
 	// From any other reader, the decoder would grow a buffer to twice the longest value.
 	decoder := jsontext.NewDecoder(bytes.NewBufferString(body))

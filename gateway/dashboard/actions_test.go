@@ -1,12 +1,14 @@
 package dashboard_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -36,7 +38,6 @@ func TestAddAbortResetAndDelete(t *testing.T) {
 	f.See(".standing", "Aborted", "wrong file")
 
 	f.Click(action("reset"))
-	f.Click("dialog summary")
 	f.Fill("dialog [name=metadata]", "print second try")
 	f.confirm("Reset job")
 	f.See(".standing", "Completed")
@@ -70,15 +71,14 @@ func TestBulkChangesKeepToTheFilter(t *testing.T) {
 	f.See(`[data-tab="Aborted"][aria-current="true"]`, "60")
 	f.Click(action("reset-all"))
 	f.See("dialog", "Aborted", "60 jobs at present")
-	f.Click("dialog summary")
 	f.Fill("dialog [name=type]", "Barcode")
 	f.confirm("Reset 60 jobs.")
 	f.Equal([]string{"Barcode", "Ocr"}, []string{*f.job(mine).Type, *f.job(other).Type})
 
 	f.open("#/jobs?type=")
-	f.Eval(`performance.clearResourceTimings()`)
+	f.Count("tr[data-job]", 3)
 	f.Click(action("delete-all"))
-	f.Until(`performance.getEntriesByType("resource").some(({name}) => name.endsWith("jobs?limit=1"))`)
+	f.See("dialog")
 	late := f.addMany(1, tasks.NewJob{})[0]
 	f.confirm("Deleted 3 jobs.")
 	f.Nil(f.job(untyped))
@@ -94,19 +94,142 @@ func TestBulkChangesKeepToTheFilter(t *testing.T) {
 	f.See(".empty", "No jobs yet")
 }
 
-func TestBulkChangeGoesOnFromItsCursor(t *testing.T) {
+func TestBulkResetKeepsEveryJobsMetadata(t *testing.T) {
 	f := newFixture(t)
-	// A real call hands back a cursor only after seconds of work. Here the first one says so at once.
-	f.addMany(3, tasks.NewJob{Type: new("Ocr")})
-	newest, err := f.store.Search(t.Context(), tasks.Filter{}, "", 1)
-	f.NoError(err)
+	id := f.add("scan-1.tif")
 	f.open("#/jobs?type=Ocr")
-	f.Eval(`((real) => window.fetch = (address, options) =>
-		/bulk(?!.*cursor)/.test(address) ? Promise.resolve(Response.json({changed: 1, next: $[0]})) : real(address, options))(fetch)`, newest.Next)
-	f.Click(action("delete-all"))
-	f.confirm("Deleted 3 jobs.")
+	// What was typed into another dialog must not come along.
+	f.Click(action("reset"))
+	f.Fill("dialog [name=metadata]", "Pdf")
+	f.Click(action("cancel"))
+	f.Click(action("reset-all"))
+	f.Fill("dialog [name=type]", "Pdf")
+	f.Count("dialog :is(input, textarea, details)", 1)
+	f.confirm("Reset 1 job.")
+	f.Equal([]string{"Pdf", "scan-1.tif"}, []string{*f.job(id).Type, *f.job(id).Metadata})
+}
+
+func TestSingleResetStartsFromTheWholeText(t *testing.T) {
+	f := newFixture(t)
+	long := "\r\n" + strings.Repeat("<Page>Größe</Page>\r\n", 100)
+	id := f.add(long)
+	f.open("#/jobs")
+	f.Click(row(id) + " " + action("reset"))
+	f.Until(`document.querySelector("dialog [name=metadata]").value === $[0]`, strings.ReplaceAll(long, "\r", ""))
+	f.Equal("Ocr", f.Eval(`document.querySelector("dialog [name=type]").value`))
+	f.Fill("dialog [name=metadata]", "")
+	f.Press(kb.Backspace)
+	f.Click(action("confirm"))
+	f.See("dialog [role=alert]", "cannot make the metadata empty")
+	f.Fill("dialog [name=metadata]", "one\ntwo")
+	f.confirm("Reset job")
+	f.Equal("one\r\ntwo", *f.job(id).Metadata, "it keeps its kind of line end")
+
+	// A field that was not edited is not sent, so it undoes no other change.
+	f.open("#/jobs")
+	f.Click(action("reset"))
+	f.See("dialog [name=metadata]")
+	_, err := f.store.Reset(t.Context(), id, tasks.Changes{Type: "Pdf", Metadata: "newer"})
+	f.NoError(err)
+	f.confirm("Reset job")
+	f.Equal([]string{"Pdf", "newer"}, []string{*f.job(id).Type, *f.job(id).Metadata})
+
+	for _, inexact := range []string{"a\r\nb\nc", "a\rb", "\x89PNG", "a\x00b"} {
+		id := f.add(inexact)
+		f.openJob(id)
+		f.Click(action("reset"))
+		f.See("dialog", "The metadata stays as it is")
+		f.Fill("dialog [name=type]", "Pdf")
+		f.confirm("Reset job")
+		f.Equal([]string{"Pdf", inexact}, []string{*f.job(id).Type, *f.job(id).Metadata})
+	}
+}
+
+func TestResetAllRunsAFailedFleetJobButNotItsOldPart(t *testing.T) {
+	f := newFixture(t)
+	id, split := f.add(), f.claim()
+	f.NoError(f.store.AddParts(t.Context(), split.Token, 0, []string{"part"}))
+	f.finish(split, tasks.Result{Outcome: tasks.RunCompleted, Parts: 1})
+	f.finish(f.claim(), failed)
+	f.open("#/jobs?status=Failed")
+	f.Count("tr[data-job]", 2)
+	f.Click(action("reset-all"))
+	f.confirm("Reset ")
+	f.Click(`[data-tab="All"]`)
+	f.See(row(id), "Waiting")
 	f.Count("tr[data-job]", 1)
-	f.NotNil(f.job(newest.Jobs[0].ID))
+}
+
+func TestNoClickIsLostAfterTypingAFilter(t *testing.T) {
+	f := newFixture(t)
+	// Long counts make the tabs move far when a token takes them away.
+	mine := f.addMany(1000, tasks.NewJob{Type: new("Ocr"), UserToken: new("mine")})
+	f.finish(f.claim(), failed)
+	typeAndPress := func(press func(string), selector string) {
+		f.open("#/jobs")
+		f.See(`[data-tab="All"]`, "1,000")
+		f.Count("tr[data-job]", 50)
+		f.Eval(`document.querySelector("[name=user_token]").focus()`)
+		f.Press("mine")
+		press(selector)
+	}
+	for _, press := range []func(string){f.Click, f.Tap} {
+		typeAndPress(press, `[data-tab="Failed"]`)
+		f.Until(`location.hash === "#/jobs?user_token=mine&status=Failed"`)
+		f.See(row(mine[0]))
+		press(action("reset-all"))
+		f.See("dialog", "Failed", "mine")
+
+		typeAndPress(press, row(mine[999])+" a")
+		f.See("h1", mine[999])
+		typeAndPress(press, row(mine[999])+" "+action("abort"))
+		f.See("dialog", "Abort this job?", mine[999])
+		typeAndPress(press, action("delete-all"))
+		f.See("dialog", "Delete all matching jobs?", "mine")
+		typeAndPress(press, "h1")
+		f.Until(`location.hash === "#/jobs?user_token=mine"`)
+		f.BecomePhone()
+	}
+}
+
+func TestBulkChangeSparesAJobThatFailsDuringTheQuestion(t *testing.T) {
+	f := newFixture(t)
+	seen, unseen := f.add(), f.add()
+	f.finish(f.claim(), failed)
+	f.open("#/jobs?status=Failed")
+	f.See(row(seen))
+	f.Click(action("delete-all"))
+	f.See("dialog", "1 job at present")
+	f.finish(f.claim(), failed)
+	f.See(".held", "Rows keep their places")
+	f.confirm("Deleted 1 job.")
+	f.Nil(f.job(seen))
+	f.See(row(unseen), "Failed")
+}
+
+func TestCancelStopsABulkChange(t *testing.T) {
+	f := newFixture(t)
+	gate := make(chan struct{})
+	f.bulkGate.Store(&gate)
+	f.addMany(650, tasks.NewJob{Type: new("Ocr")})
+	for i, cancel := range []func(){func() { f.Click(action("cancel")) }, func() { f.Press(kb.Escape) }} {
+		f.open("#/jobs?type=Ocr")
+		f.Click(action("delete-all"))
+		f.Click(action("confirm"))
+		gate <- struct{}{}
+		f.See("dialog", "100 jobs so far")
+		cancel()
+		f.See("dialog", "Stopping…")
+		gate <- struct{}{}
+		f.See("#toasts", "Deleted 200 jobs, and stopped there.")
+		f.Count("dialog", 0)
+		f.See(`[data-tab="All"]`, strconv.Itoa(450-200*i))
+		f.Equal(2+2*i, f.called("POST /bulk/delete"))
+	}
+
+	close(gate)
+	f.Click(action("delete-all"))
+	f.confirm("Deleted 250 jobs.")
 }
 
 func TestWatchedJobNotifiesOnceFromAHiddenTab(t *testing.T) {

@@ -83,8 +83,10 @@ type fixture struct {
 	url  string
 
 	signedOut atomic.Bool
-	mu        sync.Mutex
-	calls     []string
+	// bulkGate, once set, lets one bulk call through for each value sent.
+	bulkGate atomic.Pointer[chan struct{}]
+	mu       sync.Mutex
+	calls    []string
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -114,6 +116,12 @@ func (f *fixture) routes() http.Handler {
 		f.mu.Lock()
 		f.calls = append(f.calls, r.Method+" "+strings.TrimPrefix(r.URL.Path, api.Prefix))
 		f.mu.Unlock()
+		if gate := f.bulkGate.Load(); gate != nil && strings.Contains(r.URL.Path, "/bulk/") {
+			select {
+			case <-*gate:
+			case <-f.t.Context().Done():
+			}
+		}
 		if f.signedOut.Load() {
 			api.Refuse(w, http.StatusUnauthorized, "unauthorized", "sign in")
 			return
@@ -167,6 +175,20 @@ func (f *fixture) addMany(count int, job tasks.NewJob) []string {
 	ids, err := f.store.Add(f.t.Context(), slices.Repeat([]tasks.NewJob{job}, count)...)
 	f.NoError(err)
 	return ids
+}
+
+var failed = tasks.Result{Outcome: tasks.RunFailed, NoRetry: true}
+
+// claim takes the next job of the type Ocr, as a worker would.
+func (f *fixture) claim() *tasks.Run {
+	run, _, err := f.store.Claim(f.t.Context(), tasks.Claim{Token: tasks.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
+	f.NoError(err)
+	return run
+}
+
+func (f *fixture) finish(run *tasks.Run, result tasks.Result) {
+	_, err := f.store.Finish(f.t.Context(), run.Token, run.Job.ID, result)
+	f.NoError(err)
 }
 
 // enqueue adds a plain Asynq task of the type Ocr.

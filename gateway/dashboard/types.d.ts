@@ -3,7 +3,6 @@
 // What the API sends, as ../api/openapi.yaml describes it.
 
 type Status = "New" | "Queried" | "Started" | "Completed" | "Failed" | "Aborted";
-type Hold = "paused" | "slots_full" | "cores_full" | "cpu_gate" | "machine_full" | "fleet_full" | "handler_broken" | "not_listed";
 type Outcome = "completed" | "failed" | "aborted" | "passed_on" | "returned" | "lost" | "reset";
 
 interface Job {
@@ -29,12 +28,13 @@ interface Job {
   parent?: string;
   part?: number;
   parts?: { total: number; completed: number; failed: number };
-  waiting?: { reason: string; message: string; place?: number; until?: string };
+  waiting?: { reason: string; message: string; label?: string; tone?: Tone; place?: number; until?: string };
 }
 
 interface JobPage {
   jobs: Job[];
   next?: string;
+  as_of?: string;
 }
 
 type Change = Pick<Job, "id" | "status" | "percent">;
@@ -96,6 +96,14 @@ interface Minute {
   runs: Record<string, Partial<Record<Outcome, number>>>;
 }
 
+interface WorkerState {
+  name: string;
+  label: string;
+  tone: Tone;
+  message?: string;
+  rank: number;
+}
+
 /** The API's Worker, a name that browsers have taken. */
 interface Daemon {
   id: string;
@@ -104,6 +112,7 @@ interface Daemon {
   started_at: string;
   paused: boolean;
   stopping: boolean;
+  state: WorkerState;
   cores: number;
   cpu: number;
   types: DaemonType[];
@@ -114,7 +123,7 @@ interface DaemonType {
   name: string;
   running: number;
   slots: number;
-  hold?: Hold;
+  state: WorkerState;
   problem?: string;
   cores?: string;
   title?: string;

@@ -73,7 +73,7 @@ func TestJobsAndWorkersAreCounted(t *testing.T) {
 			require.NoError(t, err)
 		}
 	}
-	for name, hold := range map[string]tasks.Hold{"busy": tasks.HoldSlots, "broken": tasks.HoldBroken, "paused": "", "stopping": ""} {
+	for name, hold := range map[string]tasks.Hold{"busy": tasks.HoldSlots, "broken": tasks.HoldBroken, "paused": "", "paused service": tasks.HoldPaused, "stopping": ""} {
 		worker := tasks.Worker{ID: name, Name: name, Stopping: name == "stopping", Types: []tasks.WorkerType{{Name: "OCR", Hold: hold}}}
 		_, err := store.Heartbeat(ctx, worker, time.Hour, "")
 		require.NoError(t, err)
@@ -91,7 +91,7 @@ func TestJobsAndWorkersAreCounted(t *testing.T) {
 		`jobgate_queue_depth{queue="ocr"}`: 2, `jobgate_queue_depth{queue="say \"\\\n\""}`: 1,
 		`jobgate_queue_paused{queue="ocr"}`: 0, `jobgate_queue_paused{queue="~Untyped"}`: 1,
 		`jobgate_queue_workers{queue="ocr"}`: 1, `jobgate_queue_workers{queue="~Untyped"}`: 0,
-		`jobgate_workers{state="active"}`: 2, `jobgate_workers{state="paused"}`: 1, `jobgate_workers{state="stopping"}`: 1,
+		`jobgate_workers{state="active"}`: 2, `jobgate_workers{state="paused"}`: 2, `jobgate_workers{state="stopping"}`: 1,
 	})
 	assert.GreaterOrEqual(t, series[`jobgate_queue_oldest_wait_seconds{queue="ocr"}`], wait.Seconds())
 	assert.Less(t, series[`jobgate_queue_oldest_wait_seconds{queue="ocr"}`], time.Since(began).Seconds())

@@ -5,7 +5,12 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
 
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/gateway/monitor"
@@ -19,16 +24,91 @@ type visit struct {
 	*fixture
 	*testbed.Tab
 	home string
+	// questions are those that the page has asked. They are refused while agrees is false.
+	questions chan string
+	agrees    *atomic.Bool
 }
 
-func TestInABrowser(t *testing.T) {
+func startVisit(t *testing.T) (visit, *tasks.Store) {
 	t.Parallel()
 	gateway := gatewaytest.Start(t)
-	v := visit{fixtureOn(t, gateway.Store), testbed.StartBrowser(t), gateway.URL + "/asynq/"}
+	v := visit{fixtureOn(t, gateway.Store), testbed.StartBrowser(t), gateway.URL + "/asynq/", make(chan string, 100), &atomic.Bool{}}
+	v.NoError(chromedp.Listen(v.Context, func(event any) {
+		if dialog, ok := event.(*page.EventJavascriptDialogOpening); ok {
+			answer := page.HandleJavaScriptDialogParams{Accept: v.agrees.Load()}
+			v.questions <- dialog.Message
+			go func() { _, _ = chromedp.Call(v.Context, page.HandleJavaScriptDialog, answer) }()
+		}
+	}))
 	v.Open(v.home + "redis")
 	v.Fill("[name=token]", gateway.AdminToken)
 	v.Press("\r")
 	v.See("main", "Redis Info", "embedded")
+	return v, gateway.Store
+}
+
+func (v visit) nextQuestion() string {
+	select {
+	case question := <-v.questions:
+		return question
+	case <-time.After(testbed.Patience):
+		return "no question"
+	}
+}
+
+func TestOnAPhoneNothingIsDeletedOrAbortedWithoutAQuestion(t *testing.T) {
+	v, _ := startVisit(t)
+	// asynqmon logs a refused question as a failed request.
+	v.Tolerate("Async")
+	v.BecomePhone()
+	tap := func(within, title string) { v.Tap(v.mark(within, title)) }
+	open := func(state string) {
+		v.Open(v.home + "queues/" + state + "?status=" + state)
+		v.See("tbody tr")
+	}
+	const more = "tbody tr td:last-child button"
+	for _, list := range []struct {
+		state   string
+		buttons map[string]string
+	}{
+		{"active", map[string]string{"Cancel": "Abort"}},
+		{"archived", map[string]string{"Run": "Run"}},
+		{"pending", map[string]string{"Archive": "Abort", "Delete": "Delete"}},
+	} {
+		id := v.jobIn(list.state, list.state)
+		before := v.job(id)
+		for title, verb := range list.buttons {
+			open(list.state)
+			v.Tap(more)
+			tap("tbody tr", title)
+			v.Contains(v.nextQuestion(), verb+" the "+list.state+" task "+id)
+			v.Count("tbody button:disabled", 0)
+			open(list.state)
+			v.Tap("thead input[type=checkbox]")
+			tap("main", title)
+			v.Contains(v.nextQuestion(), verb+" 1 selected "+list.state)
+		}
+		open(list.state)
+		v.Tap("button[aria-label=actions]")
+		v.Until(`getComputedStyle(document.querySelector("#action-menu .MuiPaper-root")).transform === "none"`)
+		v.Tap("#action-menu li:first-child")
+		v.Contains(v.nextQuestion(), "ALL "+list.state+" tasks")
+		v.Equal(before, v.job(id))
+	}
+
+	v.agrees.Store(true)
+	open("pending")
+	v.Tap(more)
+	tap("tbody tr", "Delete")
+	v.Contains(v.nextQuestion(), "Delete the pending task")
+	v.Count("tbody tr", 0)
+	v.Empty(v.counts("pending"))
+	v.Empty(v.questions, "a tap on the dots only shows the buttons")
+}
+
+func TestInABrowser(t *testing.T) {
+	v, store := startVisit(t)
+	v.agrees.Store(true)
 	v.Equal(false, v.Eval(`/NaN|undefined/.test(document.body.innerText)`))
 
 	v.seeEveryState()
@@ -36,7 +116,7 @@ func TestInABrowser(t *testing.T) {
 	v.useTheButtonsOfAnOddQueue()
 
 	// As behind a proxy that adds a prefix.
-	proxy := httptest.NewServer(http.StripPrefix("/jobs", monitor.Handler(gateway.Store, slog.New(slog.DiscardHandler))))
+	proxy := httptest.NewServer(http.StripPrefix("/jobs", monitor.Handler(store, slog.New(slog.DiscardHandler))))
 	defer proxy.Close()
 	v.Open(proxy.URL + "/jobs/asynq/queues/c?status=pending")
 	v.Click("tbody tr td:nth-child(3)")
@@ -114,9 +194,11 @@ func (v visit) pressInRow(row, title string) {
 	v.press(row, title)
 }
 
-// press marks a button first, because it loses its title to a tooltip under the mouse.
-func (v visit) press(within, title string) {
-	mark := rand.Text()
-	v.Until(`document.querySelector($[0]).id = $[1]`, within+" button[title="+title+"]", mark)
-	v.Click(`[id="` + mark + `"]`)
+func (v visit) press(within, title string) { v.Click(v.mark(within, title)) }
+
+// mark gives a button a selector, because it loses its title to a tooltip under the mouse.
+func (v visit) mark(within, title string) string {
+	id := rand.Text()
+	v.Until(`document.querySelector($[0]).id = $[1]`, within+" button[title="+title+"]", id)
+	return `[id="` + id + `"]`
 }

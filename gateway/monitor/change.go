@@ -94,7 +94,7 @@ func (c *change) applyToForeign(ctx context.Context, id string) (err error) {
 	return err
 }
 
-// cancelForeign is wary because Asynq's cancel names no queue, and workerd obeys it too.
+// cancelForeign checks the id first, because Asynq's cancel names no queue, and workerd obeys it too.
 func (c *change) cancelForeign(ctx context.Context, id string) error {
 	job, err := c.store.Get(ctx, id)
 	if err == nil && job.ID == id && !job.Status.Final() {

@@ -20,6 +20,9 @@ var frontEnd embed.FS
 
 const frontEndDir = "ui/build"
 
+//go:embed confirm.js
+var confirmScript string
+
 // pages serves the front end's files, and its start page for every other path.
 type pages struct {
 	start  string
@@ -37,9 +40,11 @@ func newPages() *pages {
 		"/[[.PrometheusAddr]]", "", "/[[.ReadOnly]]", "false").Replace(string(template))
 	// The style sheets are Google's fonts. The manifest would be fetched without the login cookie.
 	start = regexp.MustCompile(`<link rel="(stylesheet|manifest)"[^>]*>`).ReplaceAllString(start, "")
+	// A browser takes the digest of a script with LF line ends, whatever Git checked out.
+	start = strings.Replace(start, "</head>", "<script>{"+strings.ReplaceAll(confirmScript, "\r", "")+"}</script></head>", 1)
 
 	scripts := "'self'"
-	for _, inline := range regexp.MustCompile(`<script>(.*?)</script>`).FindAllStringSubmatch(start, -1) {
+	for _, inline := range regexp.MustCompile(`(?s)<script>(.*?)</script>`).FindAllStringSubmatch(start, -1) {
 		sum := sha256.Sum256([]byte(inline[1]))
 		scripts += " 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}

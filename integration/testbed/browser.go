@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -210,6 +211,28 @@ func (tab *Tab) Click(selector string) {
 		return tab.Eval(`!!document.querySelector($[0])?.matches(":hover")`, selector) == true
 	}, func() string { return "a chance to click " + selector })
 	tab.Do(chromedp.MouseClickXY(x, y))
+}
+
+// BecomePhone gives the tab a touch screen that is 390 pixels wide.
+func (tab *Tab) BecomePhone() {
+	tab.t.Helper()
+	tab.Do(send(emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 844, DeviceScaleFactor: 1, Mobile: true}),
+		send(emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true}))
+}
+
+// Tap touches the middle of the first element that matches.
+func (tab *Tab) Tap(selector string) {
+	tab.t.Helper()
+	tab.See(selector)
+	point := tab.Eval(`(async (element) => {
+		element.scrollIntoView({block: "center", inline: "center"});
+		await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+		const box = element.getBoundingClientRect();
+		return [box.x + box.width / 2 - visualViewport.offsetLeft, box.y + box.height / 2 - visualViewport.offsetTop];
+	})(document.querySelector($[0]))`, selector).([]any)
+	finger := []*input.TouchPoint{{X: point[0].(float64), Y: point[1].(float64)}}
+	tab.Do(send(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: finger}),
+		send(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: finger[:0]}))
 }
 
 // Fill replaces the text of a field, as pasting over it would.

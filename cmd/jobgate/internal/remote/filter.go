@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
+
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 )
 
 func addStatusAndTypeFlags(command *cobra.Command) {

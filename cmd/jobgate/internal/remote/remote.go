@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/apiclient"
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 )
 

@@ -23,18 +23,19 @@ func TestUnreadFollowsOutputPastItsLimit(t *testing.T) {
 
 func TestJobLinesNameTheirMistake(t *testing.T) {
 	for text, cause := range map[string]string{
-		"{}\n\nnull":                       "line 3: expected one whole object",
-		"[{}]":                             "line 1: expected one whole object",
-		"{\n}":                             "line 1: expected one whole object",
-		"{} {}":                            "line 1: expected one whole object",
-		`{"metadata":{}}`:                  `"metadata" must be a string, not object`,
-		`{"metdata":"x"}`:                  `unknown field "metdata"`,
-		`{"$ref":"1"}`:                     `unknown field "$ref"`,
+		"{}\n\nnull":                       "line 3: .*expected a JSON object",
+		"[{}]":                             "line 1: .*expected a JSON object",
+		"{\n}":                             "line 1: .*each line is one object",
+		"{} {}":                            "line 1: .*more text follows",
+		`{"metadata":{}}`:                  `"metadata" must be a string`,
+		`{"metdata":"x"}`:                  `unknown key "metdata"`,
+		`{"$ref":"1"}`:                     `unknown key ".ref"`,
 		`{"metadata":"x","Metadata":null}`: "duplicate",
-		`{"metadata":"\ud83d"}`:            "surrogate",
+		`{"metadata":"a","metadata":"b"}`:  "duplicate",
+		`{"metadata":"\ud800"}`:            "surrogate",
 		"{}\n{}\n{}\nrest":                 "more than 2 jobs in a batch",
 	} {
 		_, err := parseJobLines(text, tasks.NewJob{}, 2)
-		assert.ErrorContains(t, err, cause)
+		assert.Regexp(t, cause, err)
 	}
 }

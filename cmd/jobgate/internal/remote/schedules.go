@@ -4,10 +4,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 )
 

@@ -37,9 +37,10 @@ export function askToAdd() {
  * A field for a job type, which suggests the known ones as soon as it has the focus.
  * @param {string} label
  * @param {string} placeholder
+ * @param {string} [value]
  */
-export const typeField = (label, placeholder) => [
-  field(label, "input", { name: "type", placeholder, list: "known-types", onfocus: suggestTypes }),
+export const typeField = (label, placeholder, value = "") => [
+  field(label, "input", { name: "type", placeholder, value, list: "known-types", onfocus: suggestTypes }),
   h("datalist", { id: "known-types" }),
 ];
 

@@ -27,13 +27,13 @@ export class Problem extends Error {
  * @returns {Promise<string>}
  */
 async function send(method, path, body) {
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), timeoutMs);
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), timeoutMs);
   const { status, text } = await fetch(`api/v1/${path}`, {
     method,
     headers: body ? { "Content-Type": "application/json" } : {},
     body: JSON.stringify(body),
-    signal: patience.signal,
+    signal: timeout.signal,
   })
     .then(async (response) => ({ status: response.status, text: await response.text() }))
     .catch(() => ({ status: 0, text: "" }));
@@ -93,7 +93,7 @@ export const addJob = async (job) => (await post("jobs", job)).ids[0];
 export const searchJobs = (query) => get(`jobs?${query}`);
 
 /** @type {(id: string) => Promise<Job | null>} */
-export const findJob = (id) => find(jobPath(id));
+export const findJob = async (id) => find(jobPath(id));
 
 /** @type {(id: string) => Promise<Run[]>} */
 export const getRuns = async (id) => (await get(`${jobPath(id)}/runs`)).runs;

@@ -21,8 +21,7 @@ function decode(text) {
 export const onRoute = (listener) => addEventListener("hashchange", listener);
 
 /**
- * Changes the page before it returns, unlike setting location.hash. A click that
- * leaves a filter's field must already act on the new filter.
+ * Changes the page before it returns, unlike setting location.hash.
  * @param {string} link
  */
 export function go(link) {
@@ -30,6 +29,31 @@ export function go(link) {
   history.pushState(null, "", link);
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
+
+let isPressed = false;
+let deferred = "";
+
+/**
+ * Like go, for a field that a press of the mouse or a tap may be leaving. To redraw
+ * then would move the target away, so it waits until the click has one. It
+ * still comes before that target's handler, which so acts on the new page.
+ * @param {string} link
+ */
+export function goFromField(link) {
+  if (isPressed) deferred = link;
+  else go(link);
+}
+
+function endPress() {
+  const link = deferred;
+  [isPressed, deferred] = [false, ""];
+  if (link) go(link);
+}
+
+// A select opens on the press itself, and may send no click.
+addEventListener("mousedown", ({ target }) => (isPressed = !(target instanceof HTMLSelectElement)), true);
+addEventListener("mouseup", () => setTimeout(endPress), true);
+for (const type of ["click", "auxclick", "contextmenu", "dragstart", "keydown"]) addEventListener(type, endPress, true);
 
 /** @param {string} id */
 export const jobLink = (id) => `#/jobs/${encodeURIComponent(id)}`;

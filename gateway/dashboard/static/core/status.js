@@ -1,4 +1,4 @@
-// What the dashboard calls the API's statuses, outcomes and holds.
+// What the dashboard calls the API's statuses and outcomes. The API itself words the states of workers.
 
 /** @typedef {{label: string, tone: Tone}} State */
 
@@ -24,19 +24,7 @@ const outcomes = {
   reset: { label: "Reset", tone: "calm" },
 };
 
-/** @type {Record<Hold, State>} first those that pass by themselves */
-export const holds = {
-  slots_full: { label: "Slots full", tone: "busy" },
-  cores_full: { label: "Cores in use", tone: "busy" },
-  fleet_full: { label: "Fleet limit", tone: "busy" },
-  machine_full: { label: "Machine full", tone: "busy" },
-  cpu_gate: { label: "CPU gate", tone: "busy" },
-  paused: { label: "Paused", tone: "warn" },
-  handler_broken: { label: "Handler broken", tone: "bad" },
-  not_listed: { label: "Not listed", tone: "warn" },
-};
-
-/** The status filter for the jobs that a worker holds. */
+/** The status filter for the jobs that a worker has claimed. */
 export const running = "Queried,Started";
 
 /** @param {Pick<Job, "status">} job */
@@ -51,13 +39,3 @@ export const jobState = (job) =>
 
 /** @type {(run: Run) => State} */
 export const runState = (run) => (run.outcome ? outcomes[run.outcome] : statuses.Started);
-
-/**
- * A pause counts from when it is ordered, not from when the daemon has heard of it.
- * @type {(daemon: Daemon, type: DaemonType) => Hold | undefined}
- */
-export const holdOf = (daemon, { hold }) =>
-  daemon.paused && (!hold || holds[hold].tone === "busy") ? "paused" : hold;
-
-/** @type {(hold: Hold | undefined) => State} */
-export const holdState = (hold) => (hold ? holds[hold] : { label: "Ready", tone: "good" });

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { statusChoices } from "../core/filter.js";
 import { count, fold } from "../core/format.js";
-import { go } from "../core/route.js";
+import { go, goFromField } from "../core/route.js";
 import { field } from "../parts/dialog.js";
 
 /** @typedef {import("../core/filter.js").Filter} Filter */
@@ -36,7 +36,7 @@ export function filterFields(filter, queues, daemons) {
    */
   const input = (name, label, props = {}) => field(label, "input", {
     name, value: filter.get(name) ?? "", placeholder: filter.get(name) === "" ? "The empty one" : "Any", ...props,
-    onchange: (/** @type {{target: HTMLInputElement}} */ { target }) => go(filter.with(name, target.value || null).link()),
+    onchange: (/** @type {{target: HTMLInputElement}} */ { target }) => goFromField(filter.with(name, target.value || null).link()),
   });
   const machines = [...new Set(daemons.map(({ name }) => name))];
   return h(

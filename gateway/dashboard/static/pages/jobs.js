@@ -32,7 +32,7 @@ export function jobsPage(visit) {
     const { page } = list;
     const matchesNothing = !!page && !rows && !page.next && cursors.length === 0;
     return [
-      h("header.heading", h("h1", "Jobs"), h("div.buttons", bulkButtons(filter, filter.count(queues), matchesNothing))),
+      h("header.heading", h("h1", "Jobs"), h("div.buttons", bulkButtons({ filter, list, matching: filter.count(queues) }, matchesNothing))),
       h(
         "section.card",
         statusTabs(filter, queues),

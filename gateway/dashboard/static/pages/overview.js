@@ -45,7 +45,7 @@ function figures(queues, fleet, minutes) {
   const [completed, failed] = tally(minutes);
   const cores = sum(fleet.workers, (daemon) => daemon.cores);
   const cpu = Math.round(sum(fleet.workers, (daemon) => daemon.cpu * daemon.cores) / cores) || 0;
-  const paused = fleet.workers.filter((daemon) => daemon.paused).length;
+  const paused = fleet.workers.filter((daemon) => daemon.state.name === "paused").length;
   /** @type {[label: string, amount: number, remark: string, link: string][]} */
   const tiles = [
     ["Waiting", sum(queues, ({ jobs }) => jobs.New), oldest ? `oldest for ${nanoseconds(oldest)}` : "none ready to run", jobsLink({ status: "New" })],

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { count, fold, nanoseconds, sum } from "../core/format.js";
 import { jobsLink } from "../core/route.js";
-import { holdOf, holds, holdState, running } from "../core/status.js";
+import { running } from "../core/status.js";
 import { sparkline } from "../parts/chart.js";
 import { faint, nothing, pill, typeName } from "../parts/pieces.js";
 import { table } from "../parts/table.js";
@@ -14,7 +14,7 @@ import { table } from "../parts/table.js";
  * @param {Minute[]} minutes
  */
 export function queueTable(queues, fleet, minutes) {
-  const served = holdsByType(fleet);
+  const served = bestStates(fleet);
   /** @type {import("../parts/table.js").Column<Queue>[]} */
   const columns = [
     ["Type", ".type", ({ type }) => h("a", { href: jobsLink({ type }), "data-row-link": "" }, typeName(type))],
@@ -40,27 +40,22 @@ function jobCount({ type, jobs }, status) {
   return h(amount ? "a" : "a.faint", { href: jobsLink({ type, status }) }, count(amount));
 }
 
-/** @param {Fleet} fleet */
-function holdsByType(fleet) {
-  /** @type {Map<string, Set<Hold | undefined>>} */
-  const found = new Map();
-  for (const daemon of fleet.workers.filter(({ stopping }) => !stopping)) {
-    for (const type of daemon.types) {
-      found.set(fold(type.name), (found.get(fold(type.name)) ?? new Set()).add(holdOf(daemon, type)));
-    }
-  }
-  return found;
-}
+/**
+ * For each type, the state of the worker that is closest to taking a job.
+ * @param {Fleet} fleet
+ */
+const bestStates = (fleet) => new Map(
+  fleet.workers.filter(({ stopping }) => !stopping).flatMap(({ types }) => types)
+    .sort((a, b) => b.state.rank - a.state.rank)
+    .map(({ name, state }) => [fold(name), state]),
+);
 
 /**
- * The state of the worker that is closest to taking a job.
  * @param {Queue} queue
- * @param {Set<Hold | undefined> | undefined} itsHolds
+ * @param {WorkerState | undefined} best
  * @returns {import("../core/status.js").State}
  */
-function queueState(queue, itsHolds) {
+function queueState(queue, best) {
   if (queue.paused) return { label: "Queue paused", tone: "warn" };
-  if (!itsHolds) return { label: "No worker", tone: queue.jobs.New ? "warn" : "calm" };
-  const byHope = /** @type {(Hold | undefined)[]} */ ([undefined, ...Object.keys(holds)]);
-  return holdState(byHope.find((hold) => itsHolds.has(hold)));
+  return best ?? { label: "No worker", tone: queue.jobs.New ? "warn" : "calm" };
 }

@@ -2,7 +2,7 @@ import { getFleet, setPaused } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clip, count, fold, nanoseconds, plural, since } from "../core/format.js";
 import { jobsLink } from "../core/route.js";
-import { holdOf, holdState, running } from "../core/status.js";
+import { running } from "../core/status.js";
 import { announceAction } from "../core/visit.js";
 import { explain } from "../parts/dialog.js";
 import { bar, button, emptyState, faint, idLink, loading, nothing, pill, quoted, typeName } from "../parts/pieces.js";
@@ -70,18 +70,16 @@ const absentCard = (name) =>
 
 /** @param {Daemon} daemon */
 function daemonCard(daemon) {
-  /** @type {import("../core/status.js").State} */
-  const working = daemon.jobs.length > 0 ? { label: "Working", tone: "busy" } : { label: "Idle", tone: "good" };
   return machineCard(
     daemon,
-    daemon.stopping ? { label: "Stopping", tone: "warn" } : daemon.paused ? holdState("paused") : working,
+    daemon.state,
     h(
       "div.vitals",
       h("span.progress", faint("CPU"), bar("meter", "CPU use", daemon.cpu), h("span", `${daemon.cpu}%`)),
       faint(`${plural(daemon.cores, "core")} · process ${daemon.pid} · up ${since(daemon.started_at)}`),
     ),
     daemon.types.length > 0 ? typeTable(daemon) : h("p.remark", "It has no handlers, so it takes no jobs."),
-    daemon.types.map(trouble),
+    daemon.types.map(problemNotice),
     runningJobs(daemon),
     settings(daemon.types.filter((type) => type.settings)),
   );
@@ -97,7 +95,7 @@ function typeTable(daemon) {
     ]],
     ["Slots", ".slots", ({ running, slots }) =>
       h("span.progress", bar("meter", "Slots in use", (100 * running) / slots), h("span", `${count(running)} of ${count(slots)}`))],
-    ["State", ".state", (type) => pill(holdState(holdOf(daemon, type)))],
+    ["State", ".state", (type) => pill(type.state)],
   ];
   return table("types", columns, daemon.types, ({ name }) => ({ key: name, "data-type": name }));
 }
@@ -109,8 +107,8 @@ function handlerNote({ title, description, cores }) {
 }
 
 /** @param {DaemonType} type */
-function trouble({ name, hold, problem }) {
-  const cause = problem || (hold === "not_listed" && "the worker settings do not give this machine the type");
+function problemNotice({ name, state, problem }) {
+  const cause = problem || (state.name !== "paused" && state.tone === "warn" && state.message);
   return cause && h("p.notice", { "data-tone": problem ? "bad" : "warn" }, h("strong", typeName(name)), ": ", quoted(cause, 2000));
 }
 

@@ -6,7 +6,7 @@ import { toast } from "./toast.js";
 /**
  * @typedef {object} Work what a confirmed dialog gives to its act
  * @property {(name: string) => string | null} field what was typed, or null for nothing
- * @property {(progress: string) => void} report
+ * @property {(progress: string) => void} report for work in steps, which Cancel then waits for
  * @property {() => boolean} isCancelled
  */
 
@@ -30,7 +30,7 @@ export const closeDialog = () => openDialog()?.close();
 export function ask({ title, body, confirm, danger, act }) {
   if (openDialog()) return;
   const dialog = document.body.appendChild(document.createElement("dialog"));
-  let [busy, progress, failure] = [false, "", ""];
+  let [busy, stopping, progress, failure] = [false, false, "", ""];
 
   const draw = () => render(dialog, h(
     "form",
@@ -40,11 +40,22 @@ export function ask({ title, body, confirm, danger, act }) {
     failure && h("p.notice", { role: "alert", "data-tone": "bad" }, failure),
     h(
       "footer",
-      h("span.faint", { role: "status" }, progress),
-      h("button.button.plain", { type: "button", "data-action": "cancel", onclick: closeDialog }, confirm ? "Cancel" : "Close"),
+      h("span.faint", { role: "status" }, stopping ? "Stopping…" : progress),
+      h("button.button.plain", { type: "button", "data-action": "cancel", onclick: cancel }, confirm ? "Cancel" : "Close"),
       confirm && h(`button.button.${danger ? "danger" : "primary"}`, { "data-action": "confirm", "aria-disabled": busy }, confirm),
     ),
   ));
+
+  /**
+   * The dialog stays until the step under way has ended, unless it is cancelled twice.
+   * @param {Event} event
+   */
+  function cancel(event) {
+    if (!busy || !progress || stopping) return dialog.close();
+    event.preventDefault();
+    stopping = true;
+    draw();
+  }
 
   /** @param {SubmitEvent} event */
   async function submit(event) {
@@ -57,12 +68,12 @@ export function ask({ title, body, confirm, danger, act }) {
       const outcome = await act({
         field: (name) => String(fields.get(name) ?? "") || null,
         report: (text) => ((progress = text), draw()),
-        isCancelled: () => !dialog.open,
+        isCancelled: () => stopping || !dialog.open,
       });
       dialog.close();
       toast(outcome);
     } catch (error) {
-      [busy, failure] = [false, explain(error)];
+      [busy, stopping, failure] = [false, false, explain(error)];
       if (dialog.open) draw();
       else toast(failure, "bad");
     }
@@ -70,6 +81,7 @@ export function ask({ title, body, confirm, danger, act }) {
   }
 
   dialog.setAttribute("aria-labelledby", "dialog-title");
+  dialog.addEventListener("cancel", cancel);
   dialog.onclose = () => dialog.remove();
   draw();
   dialog.showModal();

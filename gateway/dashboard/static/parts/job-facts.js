@@ -2,12 +2,16 @@
 
 import { h } from "../core/dom.js";
 import { clip, count, lasted, moment } from "../core/format.js";
-import { holds, isRunning } from "../core/status.js";
+import { isRunning } from "../core/status.js";
 import { plainText } from "../core/terminal.js";
 import { bar, quoted } from "./pieces.js";
 
-/** Reasons for waiting that do not pass unless somebody acts. */
-const stuck = ["no_worker", "queue_paused", "paused", "handler_broken", "not_listed", "grouped"];
+/**
+ * Whether a job waits until somebody acts.
+ * @param {Job} job
+ */
+const isStuck = ({ waiting }) =>
+  !!waiting && (waiting.tone ? waiting.tone !== "busy" : ["no_worker", "queue_paused", "grouped"].includes(waiting.reason));
 
 const longestText = 8000;
 
@@ -18,13 +22,13 @@ export const progress = (job) => h("span.progress", bar("progressbar", "Progress
 export const failure = ({ error, error_id = 0 }) => `Error ${error_id}${error ? `: ${plainText(clip(error, longestText))}` : ""}`;
 
 /**
- * The short form of a wait that only needs patience.
+ * The short form of a wait that ends by itself.
  * @param {Job} job
  */
-function placeInLine({ status, waiting }) {
-  if (status !== "New" || !waiting?.place || stuck.includes(waiting.reason)) return null;
-  const hold = holds[/** @type {Hold} */ (waiting.reason)];
-  return `Place ${count(waiting.place)} in the queue${hold ? ` · ${hold.label}` : ""}`;
+function placeInLine(job) {
+  const { status, waiting } = job;
+  if (status !== "New" || !waiting?.place || isStuck(job)) return null;
+  return `Place ${count(waiting.place)} in the queue${waiting.label ? ` · ${waiting.label}` : ""}`;
 }
 
 /**
@@ -35,9 +39,9 @@ function placeInLine({ status, waiting }) {
 export function outlook(job) {
   switch (job.status) {
     case "New": {
-      const { reason = "", message = "", until } = job.waiting ?? {};
+      const { message = "", until } = job.waiting ?? {};
       const text = until ? message.replace(/\d{4}-\S+Z/, moment(until)) : message; // in the visitor's zone
-      return { text, tone: stuck.includes(reason) ? "warn" : "calm" };
+      return { text, tone: isStuck(job) ? "warn" : "calm" };
     }
     case "Completed":
       return { text: job.started_at && job.completed_at ? `Took ${lasted(job.started_at, job.completed_at)}` : "", tone: "calm" };

@@ -87,7 +87,7 @@ export class JobList {
     }
     const found = new Map(this.#latest.jobs.map((job) => [job.id, job]));
     const jobs = this.page.jobs.map((job) => found.get(job.id) ?? { ...job, ...this.#changes.get(job.id) });
-    this.page = { jobs, next: this.page.next };
+    this.page = { ...this.page, jobs };
     this.#isHeld = jobs.length !== found.size || jobs.some((job) => !found.has(job.id));
   }
 
@@ -123,9 +123,10 @@ async function search(filter, size) {
   const page = { jobs: [] };
   for (let calls = 0; calls < mostCalls && page.jobs.length < size; calls++) {
     query.set("limit", String(size - page.jobs.length));
-    const { jobs, next } = await searchJobs(query);
+    const { jobs, next, as_of } = await searchJobs(query);
     page.jobs.push(...jobs);
     page.next = next;
+    page.as_of ??= as_of;
     if (!next) break;
     query.set("cursor", next);
   }
