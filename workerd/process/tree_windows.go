@@ -149,7 +149,7 @@ func (t *tree) members() (pids []int, err error) {
 
 // workingSet is 0 for a process that has ended since it was listed.
 func workingSet(pid int) int64 {
-	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
+	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
 		return 0
 	}

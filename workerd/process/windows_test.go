@@ -3,6 +3,7 @@
 package process_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -218,4 +219,19 @@ func TestTheChannelAdmitsOnlyItsOwnUser(t *testing.T) {
 func killWithGuardian(_ *testing.T, daemon *exec.Cmd) {
 	check(daemon.Process.Kill())
 	_ = daemon.Wait()
+}
+
+func init() {
+	steps["open-memory"] = func(pid string) {
+		_, err := windows.OpenProcess(windows.PROCESS_VM_READ, false, uint32(number(pid)))
+		fmt.Println(errors.Is(err, windows.ERROR_ACCESS_DENIED))
+	}
+}
+
+func TestAJobCannotReadTheDaemonsMemory(t *testing.T) {
+	t.Parallel()
+	if !underWine() && windows.GetCurrentProcessToken().IsElevated() {
+		t.Skip("an administrator may have the debug privilege")
+	}
+	assert.Equal(t, "true", start(t, fmt.Sprint("open-memory ", os.Getpid())).line())
 }

@@ -3,6 +3,7 @@ package process
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -93,6 +94,9 @@ func (w *workspace) open(parent string) (string, error) {
 	}
 	if err := makePrivateFolder(folder); err != nil {
 		return "", err
+	}
+	if !isOwnFolder(folder) {
+		return "", errors.Join(fmt.Errorf("the file system of %s does not keep owners", parent), os.Remove(folder))
 	}
 	lock, err := lockFolder(folder)
 	if err != nil {

@@ -34,8 +34,9 @@ func isOwnFolder(path string) bool {
 	if err != nil || owner == nil {
 		return false
 	}
-	own, _ := windows.Token(0).IsMember(owner)
-	return own
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	member, _ := windows.Token(0).IsMember(owner)
+	return member || err == nil && owner.Equals(user.User.Sid)
 }
 
 // lockFolder opens a file in the folder, and shares it with nobody.
