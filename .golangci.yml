@@ -43,12 +43,12 @@ linters:
         tasks:
           files: ["${base-path}/tasks/**", "!$test"]
           list-mode: lax
-          allow: [github.com/jobgate/jobgate/text, github.com/jobgate/jobgate/tasks]
+          allow: [github.com/jobgate/jobgate/text, github.com/jobgate/jobgate/backoff, github.com/jobgate/jobgate/tasks]
           deny: &project
             - pkg: github.com/jobgate/jobgate
               desc: this import goes against the arrows in docs/architecture.md
         text:
-          files: ["${base-path}/text/**", "!$test"]
+          files: ["${base-path}/text/**", "${base-path}/backoff/**", "!$test"]
           list-mode: lax
           deny: *project
         settings:
@@ -66,6 +66,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/jobgate/jobgate/text
+            - github.com/jobgate/jobgate/backoff
             - github.com/jobgate/jobgate/tasks
             - github.com/jobgate/jobgate/settings
             - github.com/jobgate/jobgate/wsdl
@@ -76,6 +77,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/jobgate/jobgate/text
+            - github.com/jobgate/jobgate/backoff
             - github.com/jobgate/jobgate/tasks
             - github.com/jobgate/jobgate/settings
             - github.com/jobgate/jobgate/wsdl
@@ -86,6 +88,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/jobgate/jobgate/text
+            - github.com/jobgate/jobgate/backoff
             - github.com/jobgate/jobgate/tasks
             - github.com/jobgate/jobgate/settings
             - github.com/jobgate/jobgate/wsdl

@@ -41,6 +41,31 @@ workers:
 	assert.NotContains(t, other, "warning")
 }
 
+func TestCheckFindsWhatACopiedSiteGetsWrong(t *testing.T) {
+	t.Parallel()
+	o := operator{t: t, Node: testbed.NewNode(t, "workerd", `workers_file: Workers.xml
+workerd:
+  name: ocr1.example.com
+  paths: [{to: .}]
+  handlers:
+    - {type: Ocr, fields: [{name: scan, kind: input}], command: [cat, "{{scna}}"]}
+    - {type: Video, command: [cat], progress: {cpu: true}}`)}
+	o.WriteFile("Workers.xml", `<Workers><Worker Name="OCR1"><JobTypes>
+<JobType Name="Ocr" AssumeHangAfter="60"/><JobType Name="Video" AssumeHangAfter="60"/></JobTypes></Worker></Workers>`)
+
+	here := o.run("check").stdout
+	assert.Regexp(t, "warning +workers .*set workerd.name to OCR1", here)
+	assert.Regexp(t, "warning +paths +No entry of workerd.paths has a from", here)
+	assert.Regexp(t, "warning +handler Ocr +{{scna}} names none of its fields", here)
+	assert.Regexp(t, "(?s)warning +workers +Neither linux7 .*They list OCR1", o.run("check", "--machine", "linux7").stdout)
+	renamed := o.run("check", "--machine", "OCR1").stdout
+	assert.Regexp(t, "warning +type Ocr +AssumeHangAfter is written, so a job is killed after 1m0s", renamed)
+	assert.NotRegexp(t, "warning +(workers|type Video)", renamed)
+
+	bare := t.TempDir()
+	assert.Contains(t, checkSettings(t, "workerd: {paths: [{from: 'S:', to: "+bare+"}]}").stdout, "S: may not be mounted yet")
+}
+
 func TestCheckFailsOnAnError(t *testing.T) {
 	t.Parallel()
 	for cause, config := range map[string]string{
@@ -49,6 +74,7 @@ func TestCheckFailsOnAnError(t *testing.T) {
 		"cores: fleet needs the":    "workerd: {gateway_url: 'http://127.0.0.1:1', handlers: [{type: T, command: [cat], cores: fleet}]}",
 		"working folder":            "workerd: {handlers: [{type: T, command: [cat], dir: absent}]}",
 		"on_terminated: cannot run": "workerd: {handlers: [{type: T, command: [cat], on_terminated: [./absent]}]}",
+		"absent does not exist":     "workerd: {paths: [{from: 'S:', to: absent}]}",
 		"gateway.tls":               "gateway: {tls: {cert_file: a, key_file: b}}",
 		"store at":                  "redis: {url: 'redis://:hush-hush@" + testbed.FreeAddr(t) + "'}",
 		"WorkerService.svc":         "workerd: {gateway_url: 'http://a:hush-hush@" + testbed.FreeAddr(t) + "'}",

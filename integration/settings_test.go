@@ -49,7 +49,7 @@ func TestAnEditOnTheGatewayReachesAWorkerAndKillsNothing(t *testing.T) {
 			finish("a")
 
 			setLimit("many")
-			gateway.AwaitLog("keeping the last good worker settings")
+			gateway.AwaitLog("keeping the last good settings")
 			assert.Regexp(t, form.complaint, gateway.Log())
 			assert.Equal(t, tasks.New, jobs.get(ids["c"]).Status, "the lower limit holds")
 			assert.True(t, isAlive(b))

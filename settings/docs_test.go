@@ -42,6 +42,8 @@ func TestThePageListsEverySettingWithItsDefault(t *testing.T) {
 	}{
 		"Keys":      {yamlSyntax, config},
 		"Handlers":  {yamlSyntax, new(defaults[Handler]())},
+		"Fields":    {yamlSyntax, new(defaults[JobField]())},
+		"Paths":     {yamlSyntax, new(defaults[PathMapping]())},
 		"Schedules": {yamlSyntax, new(defaults[Schedule]())},
 		"Folders":   {yamlSyntax, new(defaults[Folder]())},
 		"Worker":    {xmlSyntax, new(defaults[Machine]())},

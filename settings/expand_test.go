@@ -64,7 +64,7 @@ func TestAHandlersEnvIsExpandedButNotItsCommandOrMetadata(t *testing.T) {
 func TestAReloadReadsTheVariablesToo(t *testing.T) {
 	t.Setenv("OLD_PASSWORD", "a/b")
 	config := mustLoad(t, "legacy: {url: 'http://name:${OLD_PASSWORD}@old', types: []}")
-	reloaded, err := (&watcher{file: config.File}).read()
+	reloaded, err := (&watcher{started: config, current: config}).read()
 	require.NoError(t, err)
 	assert.Equal(t, "http://name:a%2Fb@old", reloaded.Legacy.URL)
 }

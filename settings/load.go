@@ -58,7 +58,7 @@ func (c *Config) load(folder string) error {
 	if err := s.checkAccess(&c.Gateway); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.Legacy.check(), c.Retention.check(), c.checkTransport()); err != nil {
+	if err := cmp.Or(c.Legacy.check(), c.Retention.check(), c.checkDaemon()); err != nil {
 		return err
 	}
 	if c.Workerd.Name == "" {

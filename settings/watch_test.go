@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,10 +31,11 @@ type watched struct {
 	mutex   sync.Mutex
 	changes []string // the type names of each change
 	errors  []error
+	signals chan os.Signal
 }
 
 func watch(t *testing.T, config *Config) *watched {
-	w := &watched{t: t}
+	w := &watched{t: t, signals: make(chan os.Signal)}
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan error)
 	changed := func(change string) {
@@ -41,9 +44,20 @@ func watch(t *testing.T, config *Config) *watched {
 		w.changes = append(w.changes, change)
 	}
 	go func() {
-		done <- Watch(ctx, config, pollInterval, Edits{
+		done <- Watch(ctx, config, pollInterval, w.signals, Edits{
 			Workers: func(workers *Workers) { changed(strings.Join(workers.TypeNames(), " ")) },
 			Legacy:  func(legacy Legacy) { changed(fmt.Sprint(legacy.URL, legacy.Types)) },
+			Schedules: func(schedules []Schedule) error {
+				if len(schedules) > 1 {
+					return errors.New("the store refuses them")
+				}
+				changed(fmt.Sprint(len(schedules), " schedules"))
+				return nil
+			},
+			Daemon: func(c *Config) {
+				changed(fmt.Sprint(c.Workerd.Handlers[0].Command, len(c.Workerd.Paths), len(c.Folders)))
+			},
+			NeedsRestart: func(keys []string) { changed(fmt.Sprint("restart ", keys)) },
 			Broken: func(err error) {
 				w.mutex.Lock()
 				defer w.mutex.Unlock()
@@ -212,5 +226,58 @@ func TestWatchFollowsTheLegacySettingsAndKeepsTheLastGoodOnes(t *testing.T) {
 		assert.Empty(t, w.after(longEnough))
 		edit("legacy: {types: []}")
 		assert.Empty(t, w.after(longEnough, "[]"))
+	})
+}
+
+func TestWatchFollowsHandlersPathsFoldersAndSchedules(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const handler, schedule = "workerd:\n  handlers: [{type: A, command: [new], progress: {pattern: '(\\d+)%'}}]\n", "{name: %s, cron: '@daily', type: A}"
+		config := mustLoad(t, strings.Replace(handler, "new", "old", 1))
+		w := watch(t, config)
+		assert.Empty(t, w.after(longEnough), "settings that hold a pattern equal themselves")
+
+		for _, edit := range [][2]string{
+			{handler, "[new] 0 0"},
+			{handler + "  paths: [{to: scans}]", "[new] 1 0"},
+			{handler + "folders: [{path: in, type: A}]", "[new] 0 1"},
+			{handler + "folders: [{path: in, type: A}]\nschedules: [" + fmt.Sprintf(schedule, "a") + "]", "1 schedules"},
+		} {
+			write(t, config.File, edit[0])
+			assert.Empty(t, w.after(longEnough, edit[1]))
+		}
+		for _, broken := range [][2]string{
+			{"", `write "handlers: []"`},
+			{"workerd: {handlers: [{type: A}]}", "command"},
+			{strings.Replace(handler, "new", "newer", 1) + fmt.Sprintf("schedules: ["+schedule+","+schedule+"]", "a", "b"), "the store refuses them"},
+		} {
+			write(t, config.File, broken[0])
+			errors := w.after(longEnough)
+			require.Len(t, errors, 1)
+			require.ErrorContains(t, errors[0], broken[1])
+		}
+	})
+}
+
+func TestWatchNamesTheKeysThatNeedARestartOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := mustLoad(t, "workerd: {handlers: [{type: A, command: [old]}]}")
+		w := watch(t, config)
+		write(t, config.File, "log: {level: debug}\nworkerd: {lease: 1m, handlers: [{type: A, command: [new]}]}")
+		assert.Empty(t, w.after(2*longEnough, "[new] 0 0", "restart [log.level workerd.lease]"))
+	})
+}
+
+func TestASignalAppliesAnEditAtOnceAndRepeatsItsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := mustLoad(t, "workerd: {handlers: [{type: A, command: [old]}]}")
+		w := watch(t, config)
+		write(t, config.File, "workerd: {handlers: [{type: A, command: [new]}]}")
+		w.signals <- syscall.SIGHUP
+		assert.Empty(t, w.after(0, "[new] 0 0"))
+
+		write(t, config.File, "workerd: [")
+		assert.Len(t, w.after(longEnough), 1)
+		w.signals <- syscall.SIGHUP
+		assert.Len(t, w.after(0), 1)
 	})
 }

@@ -1,10 +1,10 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -29,79 +29,33 @@ type Workerd struct {
 	MaxJobs int `key:"max_jobs" default:"0"`
 	// Cores is how many cores the handlers that declare cores share. At 0 it is
 	// all that the machine or its container allows.
-	Cores    int       `key:"cores" default:"0"`
-	Handlers []Handler `key:"handlers" unique:"Type"`
+	Cores    int           `key:"cores" default:"0"`
+	Handlers []Handler     `key:"handlers" unique:"Type"`
+	Paths    []PathMapping `key:"paths"`
 }
 
-// Handler says which program runs the jobs of one type.
-type Handler struct {
-	// Type "*" stands for every type listed for this machine, and untyped jobs.
-	Type string `key:"type" as:"name" is:"required"`
-	// Command starts with an absolute path, or with a bare name to look up in PATH.
-	Command      []string `key:"command" as:"command" is:"required"`
-	Dir          string   `key:"dir" as:"path" default:"."`
-	Env          []string `key:"env" as:"variable" is:"secret"` // NAME=value
-	Prestart     bool     `key:"prestart" default:"false"`
-	OnTerminated []string `key:"on_terminated" as:"command"`
-	Progress     Progress `key:"progress"`
-	// Result is ResultStdout or empty.
-	Result      string        `key:"result" as:"name"`
-	Timeout     time.Duration `key:"timeout" default:"0"`                  // 0: none
-	MemoryLimit int64         `key:"memory_limit" as:"memory" default:"0"` // bytes; 0: none
-	// Cores admits jobs in place of MaxNumberOfJobs and the CPU gate.
-	Cores Cores `key:"cores" as:"name"`
-
-	// Name and Description tell operators what the program is.
-	Name        string `key:"name"`
-	Description string `key:"description"`
-	// Metadata is what the program reads when its job has none.
-	Metadata string `key:"metadata"`
+// PathMapping is a folder that jobs' inputs and outputs may lie in.
+type PathMapping struct {
+	// From is how clients spell the folder, such as \\files\scans or S:. It may be empty.
+	From string `key:"from" as:"name"`
+	To   string `key:"to" as:"path" is:"required"`
 }
 
-// ResultStdout makes a program's standard output its job's result.
-const ResultStdout = "stdout"
+var clientFolder = regexp.MustCompile(`^(/|\\\\[^\\/]|[A-Za-z]:($|[\\/]))[^\pC]*$`)
 
-// Cores is what one job of a handler takes of its machine: a number, one of the
-// two constants, or nothing.
-type Cores string
-
-const (
-	// AllCores runs a job alone on its machine.
-	AllCores Cores = "all"
-	// FleetCores lets a job split itself into parts, which take one core each.
-	FleetCores Cores = "fleet"
-)
-
-func (h *Handler) check() error {
-	if err := h.Progress.check(); err != nil {
-		return err
-	}
-	h.Cores = Cores(strings.ToLower(string(h.Cores)))
-	if h.Cores != "" && h.Cores.Of(1) < 1 {
-		return fmt.Errorf("cores is %.40q: expected a whole number from 1, all or fleet", h.Cores)
-	}
-	if h.Result = strings.ToLower(h.Result); h.Result != "" && h.Result != ResultStdout {
-		return fmt.Errorf("result is %.40q: expected stdout", h.Result)
+func (m *PathMapping) check() error {
+	if m.From != "" && !clientFolder.MatchString(m.From) {
+		return fmt.Errorf(`from is "%s": expected a path such as '\\files\scans' or 'S:', in single quotes`, shown(m.From))
 	}
 	return nil
 }
 
-// Of returns how many of a machine's cores a job takes.
-func (c Cores) Of(machine int) int {
-	switch c {
-	case AllCores:
-		return machine
-	case FleetCores:
-		return 1
-	}
-	number, _ := strconv.Atoi(string(c))
-	return min(number, machine)
-}
-
-// checkTransport refuses what a daemon cannot do through a gateway.
-func (c *Config) checkTransport() error {
+// checkDaemon refuses what a daemon cannot do through a gateway, or without any folder for its jobs' files.
+func (c *Config) checkDaemon() error {
 	const refusal = "%s needs the store itself: set redis.url in place of workerd.gateway_url"
 	switch {
+	case len(c.Workerd.Paths)+len(c.Folders) == 0 && slices.ContainsFunc(c.Workerd.Handlers, Handler.HasFiles):
+		return errors.New("a handler has input or output fields, so list the folders that its files may lie in under workerd.paths, as in [{to: /mnt/scans}]")
 	case c.Workerd.GatewayURL == "":
 	case len(c.Folders) > 0:
 		return fmt.Errorf(refusal, "folders")

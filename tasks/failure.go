@@ -12,5 +12,6 @@ const (
 	FailureOtherTool   int32 = -7  // a stock Asynq Server failed the task
 	FailureNotPassedOn int32 = -8  // the job could not change to the type that it asked for
 	FailureParts       int32 = -9  // parts of a fleet job failed
-	FailureFile        int32 = -10 // the run could not have its file from a shared folder
+	FailureFile        int32 = -10 // the run could not have its input file, or keep its output
+	FailureField       int32 = -11 // the metadata lacks a field of the handler, or has a value that it refuses
 )

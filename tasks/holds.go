@@ -10,15 +10,16 @@ type Hold string
 
 // The holds. Each needs a row in holdStates.
 const (
-	HoldSlots     Hold = "slots_full"
-	HoldCores     Hold = "cores_full"
-	HoldFleet     Hold = "fleet_full"
-	HoldMachine   Hold = "machine_full"
-	HoldCPU       Hold = "cpu_gate"
-	HoldStore     Hold = "store_full"
-	HoldPaused    Hold = "paused"
-	HoldBroken    Hold = "handler_broken"
-	HoldNotListed Hold = "not_listed"
+	HoldSlots      Hold = "slots_full"
+	HoldCores      Hold = "cores_full"
+	HoldFleet      Hold = "fleet_full"
+	HoldMachine    Hold = "machine_full"
+	HoldCPU        Hold = "cpu_gate"
+	HoldStore      Hold = "store_full"
+	HoldPaused     Hold = "paused"
+	HoldBroken     Hold = "handler_broken"
+	HoldNotMounted Hold = "not_mounted"
+	HoldNotListed  Hold = "not_listed"
 )
 
 // State is what every interface shows for a daemon, or for one of its job types.
@@ -45,6 +46,7 @@ var holdStates = []struct {
 	{HoldStore, "Store full", "warn", "The store has too little memory for the output of more runs. Delete finished jobs, or give it more."},
 	{HoldPaused, "Paused", "warn", "{machine} is paused."},
 	{HoldBroken, "Handler broken", "bad", "{machine} cannot start the handler: {problem}."},
+	{HoldNotMounted, "Share away", "bad", "On {machine}, {problem}."},
 	{HoldNotListed, "Not listed", "warn", "{machine} has a handler for its type, but the worker settings do not list the type for that machine."},
 }
 

@@ -19,21 +19,26 @@ import (
 // users can state an encoding adds how they do that.
 var ErrNotUTF8 = errors.New("this is not UTF-8; save it as UTF-8, or as UTF-16 with a byte-order mark")
 
+func lookUp(stated string) (named encoding.Encoding, err error) {
+	if stated == "" {
+		return unicode.UTF8, nil
+	}
+	// The web's names have .NET's spellings, and IANA's have the DOS code pages.
+	if named, _ = htmlindex.Get(stated); named == nil {
+		named, _ = ianaindex.IANA.Encoding(stated)
+	}
+	if named == nil || named == encoding.Replacement {
+		return nil, fmt.Errorf("unknown encoding %.100q: expected a name such as windows-1252, cp850 or utf-16le", stated)
+	}
+	return named, nil
+}
+
 // decoder applies the rule. It passes UTF-8 through, because the library's
 // decoder would replace the bad bytes that have to be refused.
 func decoder(stated string) (transform.Transformer, error) {
-	var named encoding.Encoding = unicode.UTF8
-	if stated != "" {
-		// The web's names have .NET's spellings, and IANA's have the DOS code pages.
-		if named, _ = htmlindex.Get(stated); named == nil {
-			named, _ = ianaindex.IANA.Encoding(stated)
-		}
-	}
-	switch named {
-	case nil, encoding.Replacement:
-		return nil, fmt.Errorf("unknown encoding %.100q: expected a name such as windows-1252, cp850 or utf-16le", stated)
-	case unicode.UTF8:
-		return unicode.BOMOverride(transform.Nop), nil
+	named, err := lookUp(stated)
+	if err != nil || named == unicode.UTF8 {
+		return unicode.BOMOverride(transform.Nop), err
 	}
 	return unicode.BOMOverride(named.NewDecoder()), nil
 }

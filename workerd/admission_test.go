@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -126,7 +127,7 @@ func TestLimitsHoldAcrossDaemons(t *testing.T) {
 	}
 }
 
-func TestABacklogDoesNotKeepTheMachinesSeatsFromAnotherType(t *testing.T) {
+func TestABacklogDoesNotKeepTheMachinesSlotsFromAnotherType(t *testing.T) {
 	f := newFixture(t)
 	first := f.add("mark first", "await release")
 	d := f.start(func(p plan) {
@@ -225,7 +226,10 @@ func TestBadJobsDoNotStopTheirType(t *testing.T) {
 	}
 }
 
-func TestCPUGateHoldsUnderRealLoad(t *testing.T) {
+func TestCPUGateHoldsUnderRealLoadAtSize(t *testing.T) {
+	if testbed.Size(true, false) {
+		t.Skip("it takes every core, and then needs them idle: run `make drill`")
+	}
 	f := newSerialFixture(t)
 	cores := runtime.NumCPU()
 	gated := f.start(func(p plan) { p.jobType.UseCPUThreshold, p.jobType.CPUThreshold = true, 90 })
@@ -242,8 +246,7 @@ func TestCPUGateHoldsUnderRealLoad(t *testing.T) {
 	f.always("the gate holds", 2*time.Second, func() bool { return f.get(ids[0]).Attempts == 0 })
 
 	other.stop()
-	// Other packages' tests may keep the machine busy for a while.
-	f.Eventually(func() bool { return len(f.marked("gated")) > 0 }, 8*time.Minute, 50*time.Millisecond)
+	f.untilMarked("gated", 1)
 	f.always("its own jobs shut the gate", 4*time.Second, func() bool { return len(f.marked("gated")) <= cores })
 }
 
@@ -251,7 +254,7 @@ func TestLongJobDoesNotKeepARecoveredTypeShut(t *testing.T) {
 	f := newFixture(t)
 	d := f.start(slots(2))
 	long := f.add("sleep 5500ms", "mark long", "hang")
-	// By now it has done all that a running job can to vouch for the program.
+	// By now it has done all that a running job can to show that the program starts.
 	f.untilMarked("long", 1)
 	ids := f.addMany(3, "unless-file exit 127")
 	f.untilHeld(d, tasks.HoldBroken)

@@ -1,8 +1,8 @@
-// Package workerd is the worker daemon. It takes jobs from the store as its
-// settings and the machine's load allow, and runs each in a child process.
+// Package workerd is the worker daemon. It decides which job starts when, as its
+// settings and the machine's load allow, and stores each outcome. Package runner
+// carries out the runs.
 //
-// A lane serves one job type: it admits, claims and starts runs. A run
-// supervises one child, keeps its lease, and stores its outcome.
+// Each job type has a dispatcher, which checks admission and then claims a job.
 package workerd
 
 import (
@@ -15,118 +15,135 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/workerd/cpugate"
+	"github.com/jobgate/jobgate/workerd/folders"
+	"github.com/jobgate/jobgate/workerd/internal/wake"
+	"github.com/jobgate/jobgate/workerd/paths"
 	"github.com/jobgate/jobgate/workerd/process"
+	"github.com/jobgate/jobgate/workerd/runner"
 )
 
 // Store is what a daemon needs of the job store. *tasks.Store has it directly, and
 // *remote.Store through a gateway.
 type Store interface {
+	runner.Store
 	Claim(context.Context, tasks.Claim) (*tasks.Run, tasks.Miss, error)
 	AwaitWork(ctx context.Context, jobType string)
-	Renew(ctx context.Context, token string, progress tasks.Progress) (tasks.Order, error)
 	Finish(ctx context.Context, token, jobID string, result tasks.Result) (stored bool, err error)
 	Relay(ctx context.Context, token, jobID string, result tasks.Result, next tasks.Claim) (tasks.Relayed, error)
 	Listen(context.Context, tasks.Listener)
 	Heartbeat(ctx context.Context, state tasks.Worker, lasts time.Duration, settingsVersion string) (tasks.Orders, error)
 	NameTypes(ctx context.Context, jobTypes []string) error
-	Limits() tasks.Limits
 }
 
 // Daemon is one worker daemon.
 type Daemon struct {
-	config *settings.Config
+	config *settings.Config // as at the start
 	store  Store
-	// direct is nil in a daemon that works through a gateway.
-	direct *tasks.Store
 	log    *slog.Logger
 
-	id          string
-	startedAt   time.Time
-	environment []string
-	gate        *cpugate.Gate
-	supervisor  *process.Supervisor
-	metrics     *metrics
-	intake      *intake
+	id        string
+	startedAt time.Time
+	gate      *cpugate.Gate
+	runner    *runner.Runner
+	metrics   *metrics
+	planner   planner
 
-	// newOrders asks for a heartbeat now; newState, for one soon.
-	newOrders, newState signal
+	// heartbeatNow and heartbeatSoon ask for a heartbeat, to hear news and to tell some.
+	heartbeatNow, heartbeatSoon wake.Signal
 	// shutdown closes when running jobs must stop, after any drain time.
 	shutdown chan struct{}
-	// takers are the goroutines that start work, and running those that do it.
-	takers, running sync.WaitGroup
+	// dispatching are the goroutines that start runs, and running those that carry them out.
+	dispatching, running sync.WaitGroup
 
-	mu        sync.Mutex
-	lanes     map[string]*lane // by queue
-	runs      map[string]*run  // by token, from before the claim
-	own       *settings.Workers
-	paused    bool // by an operator, for the whole machine
-	suspended bool // by the service manager, for this daemon
-	stopping  bool
-
-	// idleSeries are those whose last run is over.
-	idleSeries []tasks.TokenSeries
+	mu          sync.Mutex
+	dispatchers map[string]*dispatcher // by queue
+	claims      map[string]*claim      // by token
+	idleSeries  []tasks.TokenSeries    // those whose last run is over
+	paused      bool                   // by an operator, for the whole machine
+	suspended   bool                   // by the service manager, for this daemon
+	stopping    bool
 }
 
 // New returns a daemon for the handlers in a configuration.
 func New(config *settings.Config, store Store, log *slog.Logger) *Daemon {
 	d := &Daemon{
-		config: config, store: store, log: log,
-		id: rand.Text(), startedAt: time.Now().UTC(), environment: inheritedEnvironment(config), gate: cpugate.New(),
-		newOrders: newSignal(), newState: newSignal(), shutdown: make(chan struct{}),
-		lanes: map[string]*lane{}, runs: map[string]*run{}, own: config.Workers,
+		config: config, store: store, log: log, id: rand.Text(), startedAt: time.Now().UTC(), gate: cpugate.New(),
+		heartbeatNow: wake.New(), heartbeatSoon: wake.New(), shutdown: make(chan struct{}),
+		dispatchers: map[string]*dispatcher{}, claims: map[string]*claim{},
 	}
-	d.direct, _ = store.(*tasks.Store)
-	d.metrics, d.intake = newMetrics(d), newIntake(d)
+	d.metrics, d.planner.daemon, d.planner.own = newMetrics(d), d, config.Workers
+	d.runner = &runner.Runner{Settings: config.Workerd, Store: store, Log: log, Shutdown: d.shutdown}
+	d.runner.Paths = paths.NewMonitor(log, func() {
+		d.wakeDispatchers()
+		d.heartbeatSoon.Raise()
+	})
+	if direct, isDirect := store.(*tasks.Store); isDirect {
+		d.runner.Direct, d.runner.AddParts, d.runner.Folders = direct, direct.AddParts, folders.New(config, direct, log, d.folderCapacity)
+	}
+	d.Reload(config)
 	return d
 }
 
 // Run works until ctx ends. It then lets running jobs finish for the drain time,
 // stops the rest, and returns them to their queues.
 func (d *Daemon) Run(ctx context.Context) (err error) {
-	if d.supervisor, err = process.NewSupervisor(d.log, d.config.DataDir); err != nil {
+	if d.runner.Supervisor, err = process.NewSupervisor(d.log, d.config.DataDir); err != nil {
 		return err
 	}
-	defer d.supervisor.Close()
+	defer d.runner.Supervisor.Close()
 
-	// The first orders come before any claim, so a paused machine stays paused.
-	orders := &orders{daemon: d, taking: ctx}
-	if err := orders.fetch(context.WithoutCancel(ctx)); err != nil && orders.plan == nil {
-		// With a plan, lanes are at work already, and the next heartbeat does the rest.
+	// The first heartbeat comes before any claim, so a paused machine stays paused.
+	heartbeat := &heartbeat{daemon: d}
+	if err := heartbeat.send(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
+	d.planner.change(func() {
+		d.planner.start = func(p *dispatcher) { d.dispatching.Go(func() { p.run(ctx) }) }
+	})
 	// Stopping jobs still need notices and a listing, so these outlast ctx.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var helpers sync.WaitGroup
-	helpers.Go(func() { orders.follow(background) })
+	helpers.Go(func() { heartbeat.run(background) })
 	helpers.Go(func() { d.listen(background) })
-	helpers.Go(func() { d.intake.Run(ctx) })
-	helpers.Go(func() { d.gate.Run(background, func() { d.stirLanes(tasks.HoldCPU) }) })
+	helpers.Go(func() { d.runner.Paths.Run(ctx) })
+	helpers.Go(func() { d.gate.Run(background, func() { d.wakeDispatchers(tasks.HoldCPU) }) })
+	if d.runner.Folders != nil {
+		helpers.Go(func() { d.runner.Folders.Run(ctx, func() { <-background.Done() }) })
+	}
 
 	<-ctx.Done()
-	d.stop()
+	d.drain()
 	stopBackground()
 	helpers.Wait()
 	return nil
 }
 
-func (d *Daemon) stop() {
+func (d *Daemon) drain() {
 	d.mu.Lock()
 	d.stopping = true
 	d.mu.Unlock()
-	d.newState.raise()
+	d.heartbeatSoon.Raise()
 	drained := time.AfterFunc(d.config.Workerd.Drain, func() { close(d.shutdown) })
 	defer drained.Stop()
-	d.takers.Wait()
+	d.dispatching.Wait()
 	d.running.Wait()
+}
+
+// Reload takes the handlers, paths and folders of edited settings. Running jobs finish on their old handler.
+func (d *Daemon) Reload(config *settings.Config) {
+	d.runner.Paths.SetMap(config.Workerd.Paths)
+	if d.runner.Folders != nil {
+		d.runner.Folders.Update(config.Folders)
+	}
+	// The secrets that the daemon has started with are still in use.
+	environment := runner.Environment(d.config, config)
+	d.planner.change(func() { d.planner.handlers, d.planner.environment = config.Workerd.Handlers, environment })
 }
 
 // SetOwnSettings replaces the worker settings from this daemon's own file, which
 // apply while a gateway has published none.
 func (d *Daemon) SetOwnSettings(workers *settings.Workers) {
-	d.mu.Lock()
-	d.own = workers
-	d.mu.Unlock()
-	d.newOrders.raise()
+	d.planner.change(func() { d.planner.own = workers })
 }
 
 // Suspend makes this daemon take no new jobs, or take them again. Unlike the pause
@@ -135,8 +152,8 @@ func (d *Daemon) Suspend(suspended bool) {
 	d.mu.Lock()
 	d.suspended = suspended
 	d.mu.Unlock()
-	d.stirLanes()
-	d.newState.raise()
+	d.wakeDispatchers()
+	d.heartbeatSoon.Raise()
 }
 
 func (d *Daemon) isPaused() bool {
@@ -151,11 +168,11 @@ func (d *Daemon) isStopping() bool {
 	return d.stopping
 }
 
-// stirLanes makes the lanes with one of the holds check their admission again.
-// Given no holds, it stirs every lane.
-func (d *Daemon) stirLanes(holds ...tasks.Hold) {
-	for _, l := range d.allLanes() {
-		l.stir(holds...)
+// wakeDispatchers makes those with one of the holds check their admission again.
+// Given no holds, it wakes them all.
+func (d *Daemon) wakeDispatchers(holds ...tasks.Hold) {
+	for _, p := range d.allDispatchers() {
+		p.wake(holds...)
 	}
 }
 
@@ -165,17 +182,17 @@ func (d *Daemon) listen(ctx context.Context) {
 		Run: func(token string) {
 			d.mu.Lock()
 			defer d.mu.Unlock()
-			if r := d.runs[token]; r != nil {
-				r.nudged.raise()
+			if c := d.claims[token]; c != nil {
+				c.notices.Raise()
 			}
 		},
-		Orders: d.newOrders.raise,
+		Orders: d.heartbeatNow.Raise,
 		Connected: func() {
-			d.newOrders.raise()
+			d.heartbeatNow.Raise()
 			d.mu.Lock()
 			defer d.mu.Unlock()
-			for _, r := range d.runs {
-				r.nudged.raise()
+			for _, c := range d.claims {
+				c.notices.Raise()
 			}
 		},
 	})

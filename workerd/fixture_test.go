@@ -111,7 +111,7 @@ type daemon struct {
 // start runs a daemon whose handler plays each job's metadata as a script, with one attempt a job.
 func (f *fixture) start(changes ...func(plan)) daemon {
 	config := settings.Default()
-	config.Redis.URL = f.url
+	config.Redis.URL, config.DataDir = f.url, f.t.TempDir()
 	config.Workerd.Name, config.Workerd.CancelGrace = "Worker1", 200*time.Millisecond
 	config.Workerd.Handlers = []settings.Handler{{Type: theType, Command: acting("mark job", "stdin"), Dir: f.dir}}
 	config.Workers = workersWith("*", settings.DefaultJobType(theType))

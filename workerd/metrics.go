@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/workerd/job"
+	"github.com/jobgate/jobgate/workerd/runner"
 )
 
 // discarded stands for the outcome of a run that the store did not take.
@@ -63,18 +64,15 @@ func newMetrics(d *Daemon) *metrics {
 	}
 }
 
-func (r *run) queue() string { return tasks.Queue(r.assignment.Name) }
-
-func (m *metrics) started(r *run) { m.waits.WithLabelValues(r.queue()).Observe(r.Waited.Seconds()) }
-
-func (m *metrics) terminated(r *run, cause job.Termination) {
-	if cause != "" {
-		m.terminations.WithLabelValues(r.queue(), string(cause)).Inc()
-	}
+func (m *metrics) started(r *runner.Run) {
+	m.waits.WithLabelValues(tasks.Queue(r.JobType.Name)).Observe(r.Waited.Seconds())
 }
 
-func (m *metrics) ended(r *run, result tasks.Result, stored bool, took time.Duration) {
-	queue, outcome := r.queue(), result.Outcome
+func (m *metrics) ended(r *runner.Run, result tasks.Result, stored bool, took time.Duration) {
+	queue, outcome := tasks.Queue(r.JobType.Name), result.Outcome
+	if r.Termination != "" {
+		m.terminations.WithLabelValues(queue, string(r.Termination)).Inc()
+	}
 	if !stored {
 		outcome = discarded
 	}
@@ -105,21 +103,21 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	if m.daemon.gate.Err() == nil {
 		gauge(m.cpu, percent/100)
 	}
-	for _, l := range m.daemon.allLanes() {
-		state, assigned := l.state()
-		if !assigned {
+	for _, p := range m.daemon.allDispatchers() {
+		a, running, current := p.current()
+		if a.Handler == nil {
 			continue
 		}
-		queue := tasks.Queue(state.Name)
+		queue := tasks.Queue(a.Name)
 		m.startAtZero(queue)
-		gauge(m.running, float64(state.Running), queue)
-		gauge(m.slots, float64(state.Slots), queue)
-		held := map[tasks.Hold]float64{state.Hold: 1}
+		gauge(m.running, float64(running), queue)
+		gauge(m.slots, float64(m.daemon.slots(a)), queue)
+		held := map[tasks.Hold]float64{current: 1}
 		for _, hold := range tasks.Holds() {
 			gauge(m.hold, held[hold], queue, string(hold))
 		}
-		if percent, gated := l.cpuThreshold(); gated {
-			gauge(m.threshold, float64(percent)/100, queue)
+		if a.UseCPUThreshold {
+			gauge(m.threshold, float64(a.CPUThreshold)/100, queue)
 		}
 	}
 	for _, vector := range m.vectors() {
@@ -137,10 +135,4 @@ func (m *metrics) startAtZero(queue string) {
 	m.cpuTime.WithLabelValues(queue)
 	m.durations.WithLabelValues(queue)
 	m.waits.WithLabelValues(queue)
-}
-
-func (l *lane) cpuThreshold() (percent int, gated bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.assignment.CPUThreshold, l.assignment.UseCPUThreshold
 }

@@ -1,6 +1,7 @@
 package workerd
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -18,9 +19,9 @@ func (d *Daemon) State() tasks.Worker {
 		ID: d.id, Name: d.config.Workerd.Name, PID: os.Getpid(), StartedAt: d.startedAt,
 		Cores: cores, CPU: math.Round(cpu), Types: []tasks.WorkerType{}, Jobs: []tasks.WorkerJob{},
 	}
-	for _, l := range d.allLanes() {
-		if t, assigned := l.state(); assigned {
-			state.Types = append(state.Types, t)
+	for _, p := range d.allDispatchers() {
+		if a, running, hold := p.current(); a.Handler != nil {
+			state.Types = append(state.Types, d.typeState(a, running, hold))
 		}
 	}
 	slices.SortFunc(state.Types, func(a, b tasks.WorkerType) int { return strings.Compare(a.Name, b.Name) })
@@ -28,33 +29,33 @@ func (d *Daemon) State() tasks.Worker {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	state.Paused, state.Stopping = d.paused, d.stopping
-	for _, r := range d.runs {
-		if r.Run != nil {
-			state.Jobs = append(state.Jobs, tasks.WorkerJob{ID: r.Job.ID, Type: r.Job.TypeName(), StartedAt: r.Job.StartedAt})
+	for _, c := range d.claims {
+		if c.run != nil {
+			job := c.run.Job
+			state.Jobs = append(state.Jobs, tasks.WorkerJob{ID: job.ID, Type: job.TypeName(), StartedAt: job.StartedAt})
 		}
 	}
 	slices.SortFunc(state.Jobs, func(a, b tasks.WorkerJob) int { return a.StartedAt.Compare(b.StartedAt) })
 	return state
 }
 
-func (d *Daemon) allLanes() []*lane {
+func (d *Daemon) allDispatchers() []*dispatcher {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.Collect(maps.Values(d.lanes))
+	return slices.Collect(maps.Values(d.dispatchers))
 }
 
-func (l *lane) state() (state tasks.WorkerType, assigned bool) {
-	problem := l.problem()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	a := l.assignment
-	state = tasks.WorkerType{
-		Name: a.Name, Running: l.running, Hold: l.hold, Problem: problem,
-		Cores: string(l.handler.Cores), Title: l.handler.Name, Description: l.handler.Description, Metadata: l.handler.Metadata,
+func (d *Daemon) typeState(a assignment, running int, hold tasks.Hold) tasks.WorkerType {
+	shareProblem, _ := d.shareProblem(a)
+	state := tasks.WorkerType{
+		Name: a.Name, Running: running, Slots: d.slots(a), Hold: hold, Problem: cmp.Or(a.program.Problem(), shareProblem),
+		Cores: string(a.Handler.Cores), Title: a.Handler.Name, Description: a.Handler.Description, Metadata: a.Handler.Metadata,
 	}
-	if a.listed {
-		state.Slots = l.daemon.slots(a)
+	if err := d.gate.Err(); a.UseCPUThreshold && err != nil {
+		state.Problem = "CPU use cannot be measured: " + err.Error()
+	}
+	if a.Listed {
 		state.Settings, _ = json.Marshal(a.JobType)
 	}
-	return state, a.handler != nil
+	return state
 }

@@ -50,7 +50,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(serveCommand(), gatewayCommand(), workerdCommand(), versionCommand())
 	root.AddCommand(demoCommand(), contractCommand(), reportCommand(), serviceCommand())
-	root.AddCommand(checkCommand())
+	root.AddCommand(checkCommand(), tryCommand())
 	root.AddCommand(transfer.Commands()...)
 	root.AddCommand(remote.Commands()...)
 	return root

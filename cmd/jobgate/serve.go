@@ -2,6 +2,8 @@ package main
 
 import (
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,9 @@ func roleCommand(role node.Role, short, details string) *cobra.Command {
 		Long:  short + ".\n\n" + details,
 		Args:  cli.NoWords,
 		RunE: func(command *cobra.Command, _ []string) error {
+			// Before the settings are read, so that a signal during the start neither kills the process nor is lost.
+			reload := make(chan os.Signal, 1)
+			signal.Notify(reload, syscall.SIGHUP)
 			config, err := cli.LoadConfig(command)
 			if err != nil {
 				return err
@@ -30,6 +35,7 @@ func roleCommand(role node.Role, short, details string) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			n.Reload = reload
 			n.OfferLogin(os.Stderr)
 			return n.Run(command.Context())
 		},

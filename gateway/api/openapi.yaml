@@ -624,7 +624,7 @@ components:
     Hold:
       type: string
       description: Why a daemon takes no job of a type
-      enum: [slots_full, cores_full, fleet_full, machine_full, cpu_gate, store_full, paused, handler_broken, not_listed]
+      enum: [slots_full, cores_full, fleet_full, machine_full, cpu_gate, store_full, paused, handler_broken, not_mounted, not_listed]
 
     State:
       type: object

@@ -27,6 +27,12 @@ var system = &mounts{fstabPath: "/etc/fstab"}
 // A mount point is one that fstab lists, or that an earlier call found mounted.
 func CheckMounted(dir string) error { return system.checkInTime(dir) }
 
+// IsMountPoint reports whether a file system is mounted on a folder.
+func IsMountPoint(dir string) bool {
+	mounted, _ := isMountPoint(dir)
+	return mounted
+}
+
 // mounts is what a process knows of mount points.
 type mounts struct {
 	fstabPath string

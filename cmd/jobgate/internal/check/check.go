@@ -56,6 +56,7 @@ func Run(ctx context.Context, file, machine string) *Report {
 		r.add(Warning, "machine", "%s is paused. To end that: jobgate workers resume %[1]s", r.Machine)
 	}
 	r.checkTypes(config.Workerd, r.chooseWorkers(config, orders.Settings))
+	r.checkPaths(config)
 	r.checkFolders(config.Folders)
 	return r
 }

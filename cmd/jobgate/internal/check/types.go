@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
@@ -48,33 +50,56 @@ func (r *Report) chooseWorkers(config *settings.Config, encoded []byte) *setting
 	if r.Source = "own"; workers == published {
 		r.Source, place = "published", "as a gateway has published them"
 	}
-	if machine, found := workers.For(r.Machine); found {
-		r.add(Fine, subject, "%s gets the worker settings named %q, %s", r.Machine, machine.Name, place)
-	} else {
-		r.add(Warning, subject, "Neither %s nor \"*\" is in the worker settings, %s", r.Machine, place)
-	}
+	r.checkMachineName(workers, place)
 	if config.Workers != nil && !bytes.Equal(config.Workers.Encode(), workers.Encode()) {
 		r.add(Warning, subject, "Those in %s differ, and do not count until a gateway publishes them.", ownPlace)
 	}
 	return workers
 }
 
+// checkMachineName is for a Workers.xml that was written for other machines.
+func (r *Report) checkMachineName(workers *settings.Workers, place string) {
+	const subject = "workers"
+	short := func(name string) string { return tasks.Fold(strings.Split(name, ".")[0]) }
+	var others []string
+	namesake := ""
+	for _, machine := range workers.Machines {
+		if others = append(others, machine.Name); short(machine.Name) == short(r.Machine) {
+			namesake = machine.Name
+		}
+	}
+	switch machine, found := workers.For(r.Machine); {
+	case namesake != "" && tasks.Fold(machine.Name) != tasks.Fold(r.Machine):
+		r.add(Warning, subject, "The worker settings list %s, but this machine is called %s. If it is the same, set workerd.name to %[1]s.", namesake, r.Machine)
+	case !found:
+		r.add(Warning, subject, "Neither %s nor \"*\" is in the worker settings, %s\nThey list %.300s. Add this machine, or set workerd.name to one of those.",
+			r.Machine, place, strings.Join(others, ", "))
+	case tasks.Fold(machine.Name) != tasks.Fold(r.Machine) && len(others) > 1:
+		r.add(Fine, subject, "%s gets the worker settings named \"*\", %s\nThey list %.300s. To take one's place, set workerd.name to it.",
+			r.Machine, place, strings.Join(others, ", "))
+	default:
+		r.add(Fine, subject, "%s gets the worker settings named %q, %s", r.Machine, machine.Name, place)
+	}
+}
+
 func (r *Report) checkTypes(daemon settings.Workerd, workers *settings.Workers) {
 	programs := map[string]string{}
 	for _, handler := range daemon.Handlers {
 		programs[handler.Type] = r.checkHandler(handler)
+		r.checkPlaceholders(handler)
 	}
 	if len(daemon.Handlers) == 0 {
 		r.add(Warning, "handlers", "workerd.handlers is empty, so no job runs here. That suits only a gateway.")
 	}
-	served := map[string]bool{}
-	for _, match := range workerd.Matches(daemon, workers) {
-		served[tasks.Queue(match.Name)] = true
+	plan := workerd.Plan(daemon.Name, daemon.Handlers, workers)
+	for _, queue := range slices.Sorted(maps.Keys(plan)) {
+		match := plan[queue]
+		r.checkSilence(match)
 		r.Types = append(r.Types, Type{match.JobType, match.Listed, match.Handler.Type, programs[match.Handler.Type], match.Handler.Cores})
 	}
 	machine, _ := workers.For(daemon.Name)
 	for _, jobType := range machine.JobTypes {
-		if !served[tasks.Queue(jobType.Name)] {
+		if plan[tasks.Queue(jobType.Name)].Handler == nil {
 			r.Types = append(r.Types, Type{JobType: jobType, Listed: true})
 		}
 	}
@@ -102,6 +127,26 @@ func (r *Report) checkHandler(handler settings.Handler) string {
 		find("on_terminated: ", handler.OnTerminated)
 	}
 	return program
+}
+
+func (r *Report) checkPlaceholders(handler settings.Handler) {
+	for _, word := range slices.Concat(handler.Command, handler.Env, handler.OnTerminated) {
+		for _, p := range handler.Placeholders(word) {
+			if p.Field == nil && !strings.HasPrefix(p.Name, ".") {
+				r.add(Warning, "handler "+handler.Type, "%s names none of its fields, so the program gets that very text.", word[p.Start:p.End])
+			}
+		}
+	}
+}
+
+// checkSilence cannot know whether a site's own program reports, but the .NET host does.
+func (r *Report) checkSilence(match workerd.Match) {
+	handler, hang := match.Handler, match.AssumeHangAfter
+	isHost := slices.ContainsFunc(handler.Command, func(word string) bool { return strings.Contains(word, "jobgate-host") })
+	if hang != nil && *hang > 0 && !handler.Progress.ShowsLife() && !isHost {
+		r.add(Warning, "type "+match.Name, "AssumeHangAfter is written, so a job is killed after %s unless its program reports progress.\n"+
+			"For a tool that does not, give the handler progress.tool or progress.cpu, or remove AssumeHangAfter.", *hang)
+	}
 }
 
 func (t Type) mistakes(daemon settings.Workerd) (mistakes []string) {

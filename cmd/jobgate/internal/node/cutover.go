@@ -26,24 +26,6 @@ func (n *Node) openCutover(ctx context.Context) (err error) {
 	return n.standBefore(n.config.Legacy)
 }
 
-// watchSettings applies edits until ctx ends.
-func (n *Node) watchSettings(ctx context.Context) error {
-	defer n.cutover.greetings.Wait()
-	n.cutover.greet(ctx)
-	return settings.Watch(ctx, n.config, watchEvery, settings.Edits{
-		Workers: n.useWorkers, Broken: n.keepSettings,
-		Legacy: func(legacy settings.Legacy) {
-			if n.gateway == nil {
-				return
-			}
-			if err := n.standBefore(legacy); err != nil {
-				n.keepSettings(err)
-			}
-			n.cutover.greet(ctx)
-		},
-	})
-}
-
 func (n *Node) standBefore(legacy settings.Legacy) error {
 	previous := n.cutover.front
 	if legacy.URL != "" {

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"time"
+	"os"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
@@ -17,15 +17,13 @@ import (
 	"github.com/jobgate/jobgate/gateway"
 	"github.com/jobgate/jobgate/gateway/access/admintoken"
 	"github.com/jobgate/jobgate/gateway/central"
+	"github.com/jobgate/jobgate/gateway/schedules"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
 	"github.com/jobgate/jobgate/workerd"
 	"github.com/jobgate/jobgate/workerd/remote"
 )
-
-// watchEvery is how often the settings are read again.
-const watchEvery = 500 * time.Millisecond
 
 // Role says which parts a process runs. It is also the name of its command.
 type Role string
@@ -43,6 +41,8 @@ type Node struct {
 	Daemon *workerd.Daemon
 	// Listener is nil in the role Workerd.
 	Listener net.Listener
+	// Reload, if it is set before Run, makes the node read its settings at once.
+	Reload <-chan os.Signal
 
 	config    *settings.Config
 	log       *slog.Logger
@@ -54,6 +54,9 @@ type Node struct {
 	publisher *central.Publisher
 	status    *status
 	cutover   standIn
+	// After the start, only the watcher of the settings uses these two.
+	scheduler     *schedules.Scheduler
+	stopSchedules func()
 	// background is work that runs until the daemon has drained.
 	background []func(context.Context) error
 }
@@ -173,20 +176,6 @@ func (n *Node) Run(ctx context.Context) error {
 // JobServiceURL is the address that the gateway listens on for SOAP clients.
 func (n *Node) JobServiceURL() string {
 	return n.gateway.Scheme() + "://" + n.Listener.Addr().String() + "/JobService.svc"
-}
-
-func (n *Node) useWorkers(workers *settings.Workers) {
-	n.log.Info("the worker settings have changed")
-	if n.publisher != nil {
-		n.publisher.Set(workers)
-	}
-	if n.Daemon != nil {
-		n.Daemon.SetOwnSettings(workers)
-	}
-}
-
-func (n *Node) keepSettings(cause error) {
-	n.log.Error("keeping the last good worker settings and legacy settings", "error", cause)
 }
 
 func (n *Node) close() error {

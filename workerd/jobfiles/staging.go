@@ -1,0 +1,105 @@
+package jobfiles
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	// partialFolder lies in an output's folder while runs write there, with a subfolder for each output.
+	partialFolder = ".jobgate-partial"
+	// A live run touches its subfolders, so one that has rested for abandonedAfter is a dead machine's.
+	touchEvery, abandonedAfter = 5 * time.Minute, time.Hour
+)
+
+// staging makes the folders that one run's outputs are written in. Their names start with job and run.
+type staging struct {
+	job, run string
+	made     int
+	track    func(path string) (untrack func(), err error)
+}
+
+// make returns a new folder within a result's own, which is thus on the same file system
+// and hands down the same access rights.
+func (s *staging) make(folder string) (dir string, remove func() error, err error) {
+	s.made++
+	parent := filepath.Join(folder, partialFolder)
+	dir = filepath.Join(parent, fmt.Sprint(s.job, s.run, ".", s.made))
+	untrack, err := s.track(dir)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := makeInPartialFolder(folder, dir); err != nil {
+		untrack()
+		return "", nil, err
+	}
+	s.removeAbandoned(parent)
+	removed := make(chan struct{})
+	go keepFresh(dir, removed)
+	return dir, func() error {
+		close(removed)
+		// What cannot be removed now stays tracked, for the guardian or the next start.
+		if err := os.RemoveAll(dir); err != nil {
+			return err
+		}
+		_ = os.Remove(parent) // fails while other runs use it
+		untrack()
+		return nil
+	}, nil
+}
+
+func makeInPartialFolder(folder, dir string) error {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	info, err := os.Stat(folder)
+	if err != nil {
+		return err
+	}
+	// Another run may remove the parent at any moment, as it ends.
+	for range 100 {
+		parent := filepath.Dir(dir)
+		if err = os.Mkdir(parent, 0o777); err == nil {
+			// Whoever may write results here may stage them too. Not every share has modes.
+			_ = os.Chmod(parent, info.Mode())
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		} else if found, err := os.Lstat(parent); err == nil && !found.IsDir() {
+			return fmt.Errorf("%s is a file or a link", parent)
+		}
+		if err = os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+func keepFresh(dir string, until <-chan struct{}) {
+	for {
+		select {
+		case now := <-time.After(touchEvery):
+			_ = os.Chtimes(dir, now, now)
+		case <-until:
+			return
+		}
+	}
+}
+
+// removeAbandoned removes what this job's earlier runs and dead machines have left.
+func (s *staging) removeAbandoned(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || strings.HasPrefix(entry.Name(), s.job+s.run) {
+			continue
+		}
+		if strings.HasPrefix(entry.Name(), s.job) || time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+		}
+	}
+}

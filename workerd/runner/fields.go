@@ -1,0 +1,122 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jobgate/jobgate/settings"
+	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/fields"
+	"github.com/jobgate/jobgate/workerd/jobfiles"
+	"github.com/jobgate/jobgate/workerd/paths"
+)
+
+// notMountedPause keeps a machine from spinning on jobs whose share it lacks, while it serves those of its other shares.
+const notMountedPause = 250 * time.Millisecond
+
+// withFields runs a job's program under a copy of its handler that has the job's values filled in.
+func (r *Run) withFields(metadata string, program func(filled *settings.Handler) tasks.Result) tasks.Result {
+	handler := r.Program.handler
+	if len(handler.Fields) == 0 {
+		return program(handler)
+	}
+	copyDir := ""
+	if r.file != nil {
+		copyDir = r.file.Dir
+	}
+	values, err := fields.Read(handler, metadata, copyDir)
+	if err != nil {
+		return r.fieldFailure(tasks.Result{}, err)
+	}
+	fillAndRun := func() tasks.Result {
+		filled, err := values.Fill(handler)
+		if err != nil {
+			return r.fieldFailure(tasks.Result{}, err)
+		}
+		return program(filled)
+	}
+	if !handler.HasFiles() {
+		return fillAndRun()
+	}
+
+	files := jobfiles.New(r.Job.ID, handler, r.runner().Paths, copyDir, r.runner().Supervisor.Track)
+	defer func() {
+		if _, err := r.onShare(files.Close); err != nil {
+			r.Log().Warn("cannot remove the run's partial files yet", "error", err)
+		}
+	}()
+	if stopped, err := r.onShare(func() error { return files.Prepare(values) }); stopped != "" {
+		return tasks.Result{Outcome: stopped}
+	} else if err != nil {
+		return r.fieldFailure(tasks.Result{}, err)
+	}
+	return r.publish(files, fillAndRun(), metadata)
+}
+
+// publish gives a successful run's outputs their names, and puts those in its metadata.
+func (r *Run) publish(files *jobfiles.Set, result tasks.Result, metadata string) tasks.Result {
+	var published jobfiles.Published
+	var stopped tasks.Outcome
+	var err error
+	switch result.Outcome {
+	case tasks.RunCompleted, tasks.RunPassedOn:
+		metadata = *cmp.Or(result.Metadata, &metadata)
+		stopped, err = r.onShare(func() (err error) {
+			published, err = files.Publish(metadata)
+			return err
+		})
+	case tasks.RunFailed:
+		// A share that went away during the run is not the job's fault either.
+		stopped, err = r.onShare(files.CheckMounted)
+	}
+	switch {
+	case errors.Is(err, errNoAnswer):
+		return tasks.Result{Outcome: stopped, Progress: result.Progress}
+	case err != nil:
+		return r.fieldFailure(result, err)
+	}
+	result.Metadata, result.Note = cmp.Or(published.Metadata, result.Metadata), cmp.Or(published.Note, result.Note)
+	return result
+}
+
+func (r *Run) fieldFailure(result tasks.Result, cause error) tasks.Result {
+	result.Metadata, result.NextType, result.Parts = nil, "", 0
+	if errors.Is(cause, paths.ErrNotMounted) {
+		if _, all := r.runner().Paths.Problem(); !all {
+			r.Log().Warn("returning the job to its queue", "error", cause)
+			result.ToBack = true
+			time.Sleep(notMountedPause)
+		}
+		result.Outcome, result.Error = tasks.RunReturned, cause.Error()
+		return result
+	}
+	result.Outcome, result.ErrorID, result.Error, result.NoRetry = tasks.RunFailed, tasks.FailureField, cause.Error(), true
+	if errors.Is(cause, jobfiles.ErrFile) {
+		result.ErrorID, result.NoRetry = tasks.FailureFile, false
+	}
+	return result
+}
+
+var errNoAnswer = errors.New("the share does not answer")
+
+// onShare keeps the lease during work that a dead file server can block for ever.
+// Once the run is told to stop, it waits for one more lease and then leaves that work behind.
+func (r *Run) onShare(work func() error) (stopped tasks.Outcome, err error) {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	stopped = r.whileRenewing(func(ctx context.Context) {
+		select {
+		case err = <-done:
+			return
+		case <-ctx.Done():
+		}
+		select {
+		case err = <-done:
+		case <-time.After(r.runner().Settings.Lease):
+			err = errNoAnswer
+		}
+	})
+	return stopped, err
+}

@@ -1,0 +1,157 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jobgate/jobgate/backoff"
+	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/workerd/folders"
+)
+
+// fileRetryDelay lets other machines try a file, a share come back, or a writer go on.
+const fileRetryDelay = 5 * time.Second
+
+// withFolderFile runs a job's program on its metadata, or on a copy of its file from a shared folder.
+func (r *Run) withFolderFile(program func(stdin *string) tasks.Result) tasks.Result {
+	if !tasks.IsFileJob(r.Job.ID) {
+		return program(r.Job.Metadata)
+	}
+	if r.runner().Direct == nil {
+		return r.fileFailure(errors.New("a worker with workerd.gateway_url cannot read shared folders"))
+	}
+	var local *folders.Copy
+	var failure *tasks.Result
+	stopped := r.whileRenewing(func(ctx context.Context) { local, failure = r.fetchFile(ctx) })
+	if local != nil {
+		defer local.Remove()
+	}
+	switch {
+	case stopped != "":
+		return tasks.Result{Outcome: stopped}
+	case failure != nil:
+		return *failure
+	case local == nil:
+		return r.closeFile(program(r.Job.Metadata))
+	}
+	r.file = local
+	return r.closeFile(program(&local.Stdin))
+}
+
+// fetchFile returns neither a copy nor a failure if the job no longer needs its file.
+func (r *Run) fetchFile(ctx context.Context) (*folders.Copy, *tasks.Result) {
+	var file tasks.RunFile
+	r.runner().retryUntilDone(ctx, func(ctx context.Context) (done bool) {
+		var err error
+		file, err = r.runner().Direct.OpenFile(ctx, r.Token)
+		return err == nil && file.State != tasks.FileBusy
+	})
+	switch {
+	case ctx.Err() != nil || file.State == tasks.FileNotNeeded:
+		return nil, nil
+	case file.State == tasks.FileUnknown:
+		return nil, new(r.fileFailure(errors.New("the store knows of no file for this job")))
+	}
+	local, err := r.runner().Folders.Fetch(ctx, file.Folder, tasks.File{JobID: r.Job.ID, Path: file.Path})
+	if err == nil || ctx.Err() != nil {
+		return local, nil
+	}
+	failure := r.fileFailure(err)
+	failure.NoRetry = folders.IsGone(err) && file.State == tasks.FilePutAway
+	r.refundIfBlameless(ctx, &failure, err)
+	return nil, &failure
+}
+
+func (r *Run) fileFailure(cause error) tasks.Result {
+	return r.folderFailure("read the job's file", cause)
+}
+
+func (r *Run) folderFailure(what string, cause error) tasks.Result {
+	return tasks.Result{
+		Outcome: tasks.RunFailed, ErrorID: tasks.FailureFile, RetryDelay: max(r.JobType.DelayAfter(r.Job.Attempts), fileRetryDelay),
+		Error: fmt.Sprintf("Worker %s cannot %s: %v.", r.runner().Settings.Name, what, cause),
+	}
+}
+
+// refundIfBlameless keeps a job's attempts for failures that are its own.
+func (r *Run) refundIfBlameless(ctx context.Context, failure *tasks.Result, cause error) {
+	if !folders.IsMachineFault(cause) && !errors.Is(cause, folders.ErrStillWritten) {
+		return
+	}
+	failure.RetryDelay = fileRetryDelay
+	r.runner().retryUntilDone(ctx, func(ctx context.Context) bool { return r.runner().Direct.RefundAttempt(ctx, r.Token) == nil })
+	if folders.IsMachineFault(cause) {
+		// Or this machine would empty the queue, and the others would take ever more files.
+		backoff.Sleep(ctx, fileRetryDelay/10)
+	}
+}
+
+// closeFile keeps a successful run's results, and tells the store that it had the
+// file, without which that would go to the error folder. Finished work still counts
+// when the run is told to stop, so this goes on for a lease after that.
+func (r *Run) closeFile(result tasks.Result) tasks.Result {
+	if result.Outcome != tasks.RunCompleted && result.Outcome != tasks.RunPassedOn {
+		return result
+	}
+	isOver := false
+	stopped := r.whileRenewing(func(running context.Context) {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(running))
+		defer cancel()
+		defer context.AfterFunc(running, func() { time.AfterFunc(r.runner().Settings.Lease, cancel) })()
+
+		stamp := ""
+		if r.file != nil {
+			stamp = r.file.Stamp
+			if failure := r.keepResults(running, ctx); failure != nil {
+				failure.Progress = result.Progress
+				result, isOver = *failure, ctx.Err() == nil
+				return
+			}
+		}
+		r.runner().retryUntilDone(ctx, func(ctx context.Context) bool {
+			isOver = r.runner().Direct.CloseFile(ctx, r.Token, result.Outcome, stamp) == nil
+			return isOver
+		})
+	})
+	if !isOver {
+		return tasks.Result{Outcome: cmp.Or(stopped, tasks.RunReturned)}
+	}
+	return result
+}
+
+// keepResults returns nil unless the run has failed after all. While the run is not
+// told to stop, it waits up to a lease for a share that is away, to save the work.
+func (r *Run) keepResults(running, ctx context.Context) *tasks.Result {
+	if err := r.file.CheckUnchanged(running); err != nil {
+		failure := r.fileFailure(err)
+		r.refundIfBlameless(ctx, &failure, err)
+		failure.RetryDelay = r.file.InputDelay
+		return &failure
+	}
+	confirm := func() error {
+		isCurrent := false
+		r.runner().retryUntilDone(ctx, func(ctx context.Context) bool {
+			var err error
+			isCurrent, err = r.runner().Direct.IsCurrentRun(ctx, r.Token)
+			return err == nil
+		})
+		if !isCurrent {
+			return errors.New("the job was deleted, reset or taken over")
+		}
+		return nil
+	}
+	for began := time.Now(); ; {
+		err := r.file.KeepResults(ctx, r.Job.Attempts > 1, confirm)
+		if err == nil {
+			return nil
+		}
+		if !folders.IsMachineFault(err) || time.Since(began) > r.runner().Settings.Lease || !backoff.Sleep(running, fileRetryDelay/20) {
+			failure := r.folderFailure("keep the job's results", err)
+			r.refundIfBlameless(ctx, &failure, err)
+			return &failure
+		}
+	}
+}
