@@ -3,7 +3,8 @@
 #
 # The commented keys are examples; docs/configuration.md lists every key with
 # its default. Paths are relative to this file. Each key also has a variable,
-# such as JOBGATE_REDIS_URL for redis.url, which wins over the file.
+# such as JOBGATE_REDIS_URL for redis.url, which wins over the file. Edits of
+# handlers, paths, folders, schedules and workers apply without a restart.
 
 # The embedded store and the admin token.
 data_dir: data
@@ -43,7 +44,7 @@ gateway:
 #  metadata: 4MiB               # of one job
 #  messages: 256KiB             # the output kept of one run
 
-# How many jobs of which types each machine runs. Edits apply without a restart.
+# How many jobs of which types each machine runs.
 # With no worker settings, each handler runs one job at a time, with 3 attempts.
 #workers_file: examples/Workers.xml
 
@@ -67,16 +68,20 @@ workerd:
     - type: Echo                # copies the metadata to the job's messages
       command: [cat]            # on Windows: [findstr, "^"]
 
+    # Fields take values from the metadata. examples/recipes has more like this.
     #- type: Ocr
-    #  command: [./bin/ocr-job, --lang, eng]
-    #  env: [OMP_THREAD_LIMIT=1]
-    #  cores: 1                 # a job on every core; or all, or fleet
-    #  prestart: true           # start the process before its job arrives
-    #  on_terminated: [./bin/clean-up]
+    #  fields:
+    #    - {name: scan, from: /OcrData/ImageFileName, kind: input}
+    #    - {name: pdf, from: /OcrData/DocumentFileName, kind: output, extension: .pdf}
+    #  command: [ocrmypdf, -v1, "{{scan}}", "{{pdf}}"]
+    #  progress: {tool: ocrmypdf}
+    #  cores: all               # alone on its machine; or a number, or fleet
     #  timeout: 2h
     #  memory_limit: 2GiB
-    #  progress:
-    #    pattern: 'page (\d+) of (\d+)'
+
+  # The folders that jobs' files may lie in, and what clients call them.
+  #paths:
+  #  - {from: '\\files\scans', to: /mnt/scans}
 
 # Jobs at set times.
 #schedules:

@@ -138,5 +138,5 @@ func TestBothImagesFromSourceAtSize(t *testing.T) {
 	b.start(append([]string{"unshare", "--pid", "--fork", "--mount-proc"}, b.buildah("run", "--volume", source+"/deploy/compose/config:/etc/jobgate:ro",
 		"--env", store, "--env", "JOBGATE_WORKERD_LISTEN="+testbed.FreeAddr(t), worker, "jobgate", "workerd", "--config", "/etc/jobgate/worker.yaml")...)...)
 	client.run(append([]string{static(t, "jobgate")}, addJob("Ocr", ocrSample)...)...)
-	assert.Contains(t, read(t, b.run(b.buildah("mount", worker)...)+"/scans/sample.tif.txt"), "This is the last page.")
+	assertSampleIsRead(t, b.run(b.buildah("mount", worker)...)+"/scans")
 }

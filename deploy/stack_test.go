@@ -51,7 +51,15 @@ func assertStackWorks(t *testing.T, redis, gateway, worker container) {
 	client := gateway.start(t, store.Addr, scans)
 	worker.start(t, store.Addr, scans)
 	client.run(append([]string{static(t, "jobgate")}, addJob("Ocr", ocrSample)...)...)
-	assert.Contains(t, read(t, scans+"/sample.tif.txt"), "This is the last page.")
+	assertSampleIsRead(t, scans)
+}
+
+func assertSampleIsRead(t *testing.T, scans string) {
+	t.Helper()
+	documents, err := filepath.Glob(scans + "/sample_*.txt")
+	require.NoError(t, err)
+	require.Len(t, documents, 1)
+	assert.Contains(t, read(t, documents[0]), "This is the last page.")
 }
 
 // start checks the container's settings and runs it. It returns a shell inside.
@@ -62,7 +70,7 @@ func (c container) start(t *testing.T, redisAddr, scans string) shell {
 
 	text, mounted := c.files[env["JOBGATE_CONFIG"]]
 	require.True(t, mounted, "no file is at %s", env["JOBGATE_CONFIG"])
-	env["JOBGATE_CONFIG"] = inside.write("settings.yaml", strings.ReplaceAll(text, "/scans", scans))
+	env["JOBGATE_CONFIG"] = inside.write("settings.yaml", strings.ReplaceAll(text, " /scans", " "+scans))
 	config, err := settings.Load(env["JOBGATE_CONFIG"])
 	require.NoError(t, err)
 

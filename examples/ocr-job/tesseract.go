@@ -10,12 +10,11 @@ import (
 	"strings"
 )
 
-type tesseract struct{ program, language string }
+type tesseract struct{ program, language, renderer string }
 
-// run calls onPage as each page begins. No file name goes on the command line,
-// where it could pass for an option or a URL.
-func (t tesseract) run(ctx context.Context, image *os.File, pages int, f format, document io.Writer, onPage func(int)) error {
-	command := exec.CommandContext(ctx, t.program, "stdin", "stdout", "-l", t.language, f.renderer)
+// run calls onPage as each page begins.
+func (t tesseract) run(ctx context.Context, image *os.File, pages int, document io.Writer, onPage func(int)) error {
+	command := exec.CommandContext(ctx, t.program, "stdin", "stdout", "-l", t.language, t.renderer)
 	// Given the file itself, tesseract would not tell of a full disk.
 	command.Stdin, command.Stdout = image, struct{ io.Writer }{document}
 	stderr, err := command.StderrPipe()

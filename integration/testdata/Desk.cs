@@ -1,4 +1,4 @@
-// What a desktop client does: it adds an OCR job, and polls it until it has ended.
+// What a desktop client does: it adds a job, and polls it until it has ended.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
@@ -8,24 +8,22 @@ using System.Threading;
 using System.Xml.Linq;
 using JobProcessor;
 
-public class Ocr(string url, string mode, string image, string document)
+public class Desk(string url, string mode, string type, string xml, string outputElement)
 {
     readonly IJobService jobs = Connect.To<IJobService>(url, mode);
 
-    // Returns the path of the document.
+    // Returns the path of the result, and on a second line the percentages that were seen on the way.
     public string AddAndWatch()
     {
         // A StringWriter declares UTF-16, as the vendor's clients do.
-        StringWriter metadata = new();
-        new XDocument(new XElement("OcrData",
-            new XElement("ImageFileName", image),
-            new XElement("DocumentFileName", document),
-            new XElement("DocumentFormat", "Text"))).Save(metadata);
-        Expect.That(metadata.ToString().Contains("utf-16"), "a declaration of UTF-16");
+        StringWriter writer = new() { NewLine = "\r\n" };
+        XDocument.Parse(xml).Save(writer);
+        string sent = writer.ToString(), token = Guid.NewGuid().ToString();
+        Expect.That(sent.Contains("utf-16"), "a declaration of UTF-16");
 
         // This also gets the slow first call out of the way.
         Expect.Equal(JobStatus.NotFound, Get(Guid.NewGuid().ToString()).Status);
-        string id = jobs.AddJob(new() { JobType = "OCR", UserToken = mode, JobMetadata = metadata.ToString() }).Id;
+        string id = jobs.AddJob(new() { JobType = type, UserToken = token, JobMetadata = sent }).Id;
 
         List<int> percentages = [];
         JobInformation job;
@@ -42,10 +40,14 @@ public class Ocr(string url, string mode, string image, string document)
         Expect.Equal(JobStatus.Completed, job.Status);
         Expect.Equal(100, job.Percentage);
         Expect.Items(percentages.Order(), percentages);
-        Expect.That(percentages.Count((int seen) => seen is > 0 and < 100) >= 2, $"a rise in steps, not {string.Join(' ', percentages)}");
-        Expect.Items([id], jobs.GetClientJobs(new() { UserToken = mode }).JobsIds);
-        return XDocument.Parse(job.Metadata.JobMetadata).Root.Element("DocumentFileName").Value;
+        Expect.Items([id], jobs.GetClientJobs(new() { UserToken = token }).JobsIds);
+
+        XElement before = Output(sent), after = Output(job.Metadata.JobMetadata);
+        Expect.Equal(sent.Replace(before.ToString(), after.ToString()), job.Metadata.JobMetadata);
+        return after.Value + "\n" + string.Join(' ', percentages.Where((int seen) => seen is > 0 and < 100));
     }
+
+    XElement Output(string metadata) => XDocument.Parse(metadata).Root.Element(outputElement);
 
     JobInformation Get(string id) => jobs.GetJobInformation(new() { ID = id }).JobInformation;
 }
