@@ -127,14 +127,15 @@ func checkFormat(tx *bolt.Tx) error {
 
 func (f *File) openBolt(path string) (db *bolt.DB, err error) {
 	defer f.catchDamage(&err, debug.SetPanicOnFault(true))
-	db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: 10 * time.Second})
+	// Opening must write nothing, since the disk may be full.
+	db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: 10 * time.Second, NoFreelistSync: true})
 	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
 		return nil, errNotAStore
 	} else if err != nil {
 		return nil, err
 	}
 	// With bbolt's steps of 16 MiB, a disk would count as full that much sooner.
-	db.AllocSize = 1 << 20
+	db.AllocSize, db.NoFreelistSync = 1<<20, false
 	return db, nil
 }
 
@@ -165,6 +166,8 @@ func (f *File) Commit(batch *Batch) error {
 
 func (f *File) update(change func(records *bolt.Bucket) (changed bool, err error)) (err error) {
 	defer f.catchDamage(&err, debug.SetPanicOnFault(true))
+	// The list of free pages needs adjacent pages, which a full disk may lack. bbolt can rebuild it.
+	f.db.NoFreelistSync = f.space.isStuck
 	tx, err := f.db.Begin(true)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrBroken, err)

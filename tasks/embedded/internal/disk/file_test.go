@@ -120,3 +120,14 @@ func TestSmallChangeDoesNotRewriteALargeNeighbour(t *testing.T) {
 	require.Less(t, written("job/percent", "10"), int64(256<<10))
 	require.Zero(t, written("job/percent", "10"))
 }
+
+func TestFileEndsInAReserve(t *testing.T) {
+	t.Parallel()
+	f, _ := wasteful(t)
+	info, err := os.Stat(f.path)
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, info.Size(), f.space.end+4<<20)
+	used, limit := f.Usage()
+	require.Less(t, used, int64(8<<20))
+	require.Greater(t, limit, info.Size())
+}
