@@ -66,6 +66,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The program for {{ $labels.queue }} does not start on {{ $labels.instance }}."}
 
+      - alert: JobgateShareAway
+        expr: jobgate_workerd_hold{reason="not_mounted"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The files of {{ $labels.queue }} jobs are out of reach on {{ $labels.instance }}."}
+
       - alert: JobgateRunsFailing
         expr: |
           sum by (queue) (increase(jobgate_workerd_runs_total{outcome="failed"}[15m]))

@@ -101,6 +101,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'jobgate_workerd_hold{instance="w1", queue="ocr", reason="handler_broken"}', values: 1 1 0 1 1 0 1 1}
+      - {series: 'jobgate_workerd_hold{instance="w3", queue="ocr", reason="not_mounted"}', values: 1+0x7}
       - {series: 'jobgate_workerd_runs_total{instance="w2", queue="ocr", outcome="completed"}', values: 0+2x20}
       - {series: 'jobgate_workerd_runs_total{instance="w2", queue="ocr", outcome="failed"}', values: 0+2x20}
       - {series: 'jobgate_workerd_terminations_total{instance="w2", queue="ocr", cause="hang"}', values: 0 0 1+0x20}
@@ -110,6 +111,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: w1, queue: ocr, reason: handler_broken}
             exp_annotations: {summary: The program for ocr does not start on w1.}
+      - alertname: JobgateShareAway
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: w3, queue: ocr, reason: not_mounted}
+            exp_annotations: {summary: The files of ocr jobs are out of reach on w3.}
       - alertname: JobgateRunsFailing
         eval_time: 15m
         exp_alerts:
