@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -77,7 +78,11 @@ func TestCompactionKeepsWhatIsCommittedBetweenItsSteps(t *testing.T) {
 	require.NoError(t, f.Close())
 	info, err := os.Stat(f.path)
 	require.NoError(t, err)
-	require.LessOrEqual(t, info.Size(), 8<<20+reserveFor(8<<20))
+	most := 8<<20 + reserveFor(8<<20)
+	if runtime.GOOS == "windows" {
+		most = mappedSize(most)
+	}
+	require.LessOrEqual(t, info.Size(), most)
 	requireHolds(t, openFile(t, f.path), want)
 }
 
