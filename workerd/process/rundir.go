@@ -22,7 +22,7 @@ const longestWorkspacePath = 40
 // runDir is one process's private folder. It holds the temp folder and, on
 // Unix, the socket of the report channel.
 //
-// Making these would add a tenth to a start, so a runDir whose temp folder was
+// Making these takes several writes to the disk, so a runDir whose temp folder was
 // left empty is used again, under a new name that nobody has seen.
 type runDir struct {
 	path     string
