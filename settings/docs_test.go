@@ -71,6 +71,9 @@ func TestThePageListsEverySettingWithItsDefault(t *testing.T) {
 }
 
 func TestTheExamplesOnThePageLoad(t *testing.T) {
+	for _, name := range []string{"REDIS_PASSWORD", "ADMIN_TOKEN", "SCAN_PASSWORD"} {
+		t.Setenv(name, "0123456789abcdef")
+	}
 	var workers []*Workers
 	for _, block := range regexp.MustCompile("(?s)```(yaml|xml)\n(.*?)```").FindAllStringSubmatch(read(t, "../docs/configuration.md"), -1) {
 		load := map[string]func(*testing.T, string) (*Config, error){"yaml": loadText, "xml": loadXML}[block[1]]
