@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// maxReply is room for some four million job ids.
+// maxReply is enough for some four million job ids.
 const maxReply = 256 << 20
 
 // ClientHeader marks the calls of a Client. A gateway that serves a site's contract

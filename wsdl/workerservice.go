@@ -76,7 +76,7 @@ func byName(members []member) []member {
 
 const base64Suffix = "Base64"
 
-// exact is a text with a twin member for what the text cannot say: bytes that are
+// exact is a text with a second member for what the text cannot say: bytes that are
 // not UTF-8, and "empty" where the vendor's convention reads that as "unchanged".
 func exact(name string) []member {
 	return []member{{name, StringType}, {name + base64Suffix, StringType}}
@@ -91,10 +91,10 @@ func Exact(name string, text *string) []Value {
 	return members
 }
 
-// Exact reads a text of a record that Exact made. Without its twin, an empty text is nil.
+// Exact reads a text of a record that Exact made. Without the second member, an empty text is nil.
 func (v Value) Exact(name string) (*string, error) {
-	if twin := v.Get(name + base64Suffix); !twin.IsNil() {
-		bytes, err := base64.StdEncoding.DecodeString(twin.Text())
+	if encoded := v.Get(name + base64Suffix); !encoded.IsNil() {
+		bytes, err := base64.StdEncoding.DecodeString(encoded.Text())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name+base64Suffix, err)
 		}

@@ -63,8 +63,8 @@ func TestWCFWithCredentials(t *testing.T) {
 		id := host.Run(t, "Credentials.Add", g.JobService, password, long)
 		assert.Equal(t, []string{id}, scans(t, g))
 
-		stranger := gatewaytest.Start(t, withUser, func(c *settings.Config) { c.Gateway.TLS = gatewaytest.Certificate(t) })
-		host.Run(t, "Credentials.FindUntrusted", stranger.JobService, password, short)
+		untrusted := gatewaytest.Start(t, withUser, func(c *settings.Config) { c.Gateway.TLS = gatewaytest.Certificate(t) })
+		host.Run(t, "Credentials.FindUntrusted", untrusted.JobService, password, short)
 	})
 }
 

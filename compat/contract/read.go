@@ -91,9 +91,9 @@ func (r *reader) service(root *node) (*wsdl.Contract, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", declaration.name(), err)
 		}
-		twin := slices.IndexFunc(contract.Operations, func(o *wsdl.Operation) bool { return o.Name == operation.Name || o.Action == operation.Action })
-		if twin >= 0 {
-			return nil, fmt.Errorf("%s: %w", operation.Name, unsupported("the same name or SOAPAction as "+contract.Operations[twin].Name))
+		duplicate := slices.IndexFunc(contract.Operations, func(o *wsdl.Operation) bool { return o.Name == operation.Name || o.Action == operation.Action })
+		if duplicate >= 0 {
+			return nil, fmt.Errorf("%s: %w", operation.Name, unsupported("the same name or SOAPAction as "+contract.Operations[duplicate].Name))
 		}
 		contract.Operations = append(contract.Operations, operation)
 	}

@@ -82,7 +82,7 @@ func TestTroubleWithSavedPartsIsNamed(t *testing.T) {
 	data := filepath.Join(folder, "JobService (2).svc")
 	fails(data, "give the document that has one")
 
-	twin := save(t, folder, "copy.xsd", text(t, data))
+	duplicate := save(t, folder, "copy.xsd", text(t, data))
 	mustRead(t, root)
 	save(t, folder, "copy.xsd", strings.ReplaceAll(text(t, data), "UserToken", "Owner"))
 	fails(root, "define the type AddJobRequest differently")
@@ -90,7 +90,7 @@ func TestTroubleWithSavedPartsIsNamed(t *testing.T) {
 	save(t, folder, "copy.xsd", text(t, data)[:2000])
 	require.NoError(t, os.Remove(data))
 	fails(root, "no document defines the type AddJobRequest")
-	fails(root, twin+": XML syntax error")
+	fails(root, duplicate+": XML syntax error")
 }
 
 func TestWhatCannotBeRepresentedIsNamed(t *testing.T) {

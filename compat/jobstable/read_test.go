@@ -104,6 +104,7 @@ func TestEachToolsFileGivesTheSameJobs(t *testing.T) {
 		"bcp":                   bcp + bcp,
 		"the wizard":            header + wizard + wizard,
 		"other columns":         moved(strings.ToUpper(header)) + moved(doubled) + moved(doubled),
+		"numbers with a point":  strings.ReplaceAll(doubled+doubled, ",0,", ",0.0,"),
 		"two files joined":      header + doubled + "\r\n" + header + doubled,
 		"CR":                    strings.Join([]string{strings.TrimSpace(header), strings.TrimSpace(doubled), strings.TrimSpace(bare), ""}, "\r"),
 		"CR without a header":   strings.Repeat(strings.TrimSuffix(doubled, "\n"), 2),

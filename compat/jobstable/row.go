@@ -151,7 +151,7 @@ func (w *row) number(c column) int32 {
 }
 
 func (w *row) bit(c column) bool {
-	isSet, err := strconv.ParseBool(cmp.Or(w.value(c), "0"))
+	isSet, err := strconv.ParseBool(strings.TrimSuffix(cmp.Or(w.value(c), "0"), ".0"))
 	if err != nil {
 		w.refuse(c, errors.New("expected 0, 1, True or False"))
 	}
