@@ -84,10 +84,10 @@ func inRealTime(t *testing.T) string {
 	return strings.Replace(recipe(t, "ffmpeg"), "- -i\n", "- -re\n        - -i\n", 1)
 }
 
-// filesIn lists all but folders, at any depth.
+// filesIn lists the regular files of a folder, at any depth.
 func filesIn(folder string) (files []string) {
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && entry.Type().IsRegular() {
 			files = append(files, path)
 		}
 		return nil
@@ -156,22 +156,22 @@ func TestAnAbortOrAKillLeavesTheShareAndTheTempFolderClean(t *testing.T) {
 	t.Parallel()
 	interrupt := func(t *testing.T, s site, jobType, metadata string, isUnderWay func() bool) {
 		s.Start()
-		jobs, idle := newClient(t, s.URL), filesIn(s.temp)
-		isClean := func() bool {
-			entries, err := os.ReadDir(s.share + "/out")
-			require.NoError(t, err)
-			return len(entries) == 0 && len(filesIn(s.temp)) <= len(idle)
-		}
+		jobs := newClient(t, s.URL)
 		id := jobs.add(jobType, metadata)
 		eventually(t, "the tool is writing", isUnderWay)
 		jobs.call("AbortJob", wsdl.String("ID", id))
 		assert.Equal(t, metadata, jobs.awaitStatus(id, tasks.Aborted).Metadata)
-		assert.True(t, isClean())
+		assertEmpty(t, s.share+"/out")
+		assert.Empty(t, filesIn(s.temp))
 
 		jobs.add(jobType, metadata)
 		eventually(t, "the tool is writing", isUnderWay)
 		s.Kill()
-		eventually(t, "all is removed", isClean)
+		eventually(t, "all is removed", func() bool {
+			onShare, _ := filepath.Glob(s.share + "/out/*")
+			inTemp, _ := filepath.Glob(s.temp + "/*")
+			return len(onShare)+len(inTemp) == 0
+		})
 	}
 	t.Run("ffmpeg", func(t *testing.T) {
 		t.Parallel()

@@ -37,7 +37,7 @@ func TestTryShowsTheCommandTheProgressAndTheResult(t *testing.T) {
 	assert.Regexp(t, `cp '.*/scans/in/a b.tif' .*/scans/out/\.jobgate-partial/.*\.tif\n`, copied.stderr)
 	assert.Equal(t, readFile(t, s.share+"/in/a b.tif"), readFile(t, s.result(copied.stdout)))
 
-	s.WriteFile("job.sh", "echo working; jobgate report --percent 40 --note halfway; sleep 0.3; jobgate report --metadata done")
+	s.WriteFile("job.sh", "PATH=$PATH:"+filepath.Dir(testbed.Binary(t))+"\necho working; jobgate report --percent 40 --note halfway; sleep 0.5; jobgate report --metadata done")
 	reported := s.run("try", "Sh", "--file", "job.sh")
 	assert.Regexp(t, `(?s)working\n.*Completed`, reported.stderr)
 	assert.Contains(t, reported.stderr, " 40%  halfway")
