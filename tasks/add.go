@@ -39,9 +39,9 @@ func (s *Store) Add(ctx context.Context, jobs ...NewJob) ([]string, error) {
 
 // batch is one call of Add, as add.lua takes it.
 type batch struct {
-	args  []any
-	jobs  int
-	bytes int
+	groups []any
+	jobs   int
+	bytes  int
 }
 
 // mostCombinedBytes bounds the batches that share a script.
@@ -61,20 +61,20 @@ func (j NewJob) likeness() likeness {
 }
 
 func newBatch(ids []string, jobs []NewJob) batch {
-	b := batch{jobs: len(jobs), args: make([]any, 1, 3+2*len(jobs))}
+	b := batch{jobs: len(jobs)}
 	for first, end := 0, 0; first < len(jobs); first = end {
 		like := jobs[first].likeness()
 		for end = first + 1; end < len(jobs) && jobs[end].likeness() == like; {
 			end++
 		}
 		queue := Queue(like.jobType)
-		b.args = append(b.args, end-first, like.flags+"/"+optionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType)
+		alike := make([]any, 0, 4*(end-first))
 		for i := first; i < end; i++ {
 			message := encodeMessage(ids[i], queue, jobs[i])
-			b.args, b.bytes = append(b.args, ids[i], []byte(message)), b.bytes+len(message)
+			alike, b.bytes = append(alike, "id", ids[i], "msg", []byte(message)), b.bytes+len(message)
 		}
+		b.groups = append(b.groups, "kind", like.flags+"/"+optionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType, "jobs", alike)
 	}
-	b.args[0] = len(b.args) - 1
 	return b
 }
 
@@ -86,8 +86,7 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 		return nil, err
 	}
 	defer done()
-	args, bytes := append(make([]any, 0, 1+5*len(batches)), s.limits.Types), 0
-	sent := make([]int, 0, len(batches))
+	sent, jobs, bytes := make([]any, 0, 4*len(batches)), 0, 0
 	refusals = make([]error, 0, len(batches))
 	for i, b := range batches {
 		if bytes += b.size(); bytes > mostCombinedBytes && len(refusals) > 0 {
@@ -99,16 +98,16 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 			return nil, refusal
 		}
 		if refusals = append(refusals, refusal); refusal == nil {
-			args, sent = append(args, b.args...), append(sent, i)
+			sent, jobs = append(sent, "number", i, "groups", b.groups), jobs+b.jobs
 		}
 	}
 	if len(sent) == 0 {
 		return refusals, nil
 	}
-	reply, err := s.runOnce(ctx, addScript, args...)
+	reply, err := s.runOnce(ctx, addScript, "max_types", s.limits.Types, "job_count", jobs, "batches", sent)
 	for line := range strings.Lines(textAt(reply, 1)) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		refusals[sent[number(fields[0])]] = s.limits.refusal(fields[2], fields[1])
+		refusals[number(fields[0])] = s.limits.refusal(fields[2], fields[1])
 	}
 	return refusals, err
 }

@@ -22,14 +22,14 @@ const NameTypesEvery = time.Minute
 // tasks of such a type are moved to its queue when they were sent to "default",
 // or to the queue's name in another letter case.
 func (s *Store) NameTypes(ctx context.Context, jobTypes []string) error {
-	args := []any{(5 * NameTypesEvery).Milliseconds()}
+	var types []any
 	for _, jobType := range jobTypes {
 		if err := s.limits.CheckType(jobType); err != nil {
 			return err
 		}
-		args = append(args, Queue(jobType), jobType)
+		types = append(types, "queue", Queue(jobType), "type", jobType)
 	}
-	_, err := s.run(ctx, nameTypesScript, args...)
+	_, err := s.run(ctx, nameTypesScript, "lasts_ms", (5 * NameTypesEvery).Milliseconds(), "types", types)
 	return err
 }
 
@@ -65,13 +65,13 @@ func (s *Store) adoptSome(ctx context.Context, plain []any, taken *adoption) err
 		if token, ok := item(task, 3).(string); ok {
 			userToken = &token
 		}
-		args = append(args, queue, id, jobType, home, optionalDigest(userToken))
+		args = append(args, "queue", queue, "id", id, "type", jobType, "home", home, "token_digest", optionalDigest(userToken))
 		moves = append(moves, queue != home)
 	}
 	if len(args) == 0 {
 		return nil
 	}
-	reply, err := s.run(ctx, adoptScript, args...)
+	reply, err := s.run(ctx, adoptScript, "tasks", args)
 	for i, moved := range moves {
 		switch {
 		case numberAt(reply, i) == 0:
@@ -89,7 +89,7 @@ func (s *Store) adoptSome(ctx context.Context, plain []any, taken *adoption) err
 func (s *Store) adoptQueue(ctx context.Context, queue string, expected int) error {
 	for _, state := range []string{"pending", "scheduled", "retry", "active"} {
 		for skip := 0; expected > 0; {
-			stretch, err := s.run(ctx, findPlainScript, queue, state, skip)
+			stretch, err := s.run(ctx, findPlainScript, "queue", queue, "state", state, "skip", skip)
 			if err != nil {
 				return err
 			}

@@ -36,7 +36,7 @@ func (s *Store) ListedIDs(ctx context.Context, l AsynqList) ([]string, error) {
 	// From the back, so that workers taking from the front shift no task past the reader.
 	seen := map[string]bool{}
 	for skip := 0; ; skip += stretch {
-		reply, err := s.run(ctx, listedIDsScript, l.Queue, l.State, l.Group, skip, skip+stretch-1)
+		reply, err := s.run(ctx, listedIDsScript, "queue", l.Queue, "state", l.State, "group", l.Group, "first", skip, "last", skip+stretch-1)
 		if err != nil {
 			return nil, err
 		}
@@ -55,17 +55,13 @@ func (s *Store) ListedIDs(ctx context.Context, l AsynqList) ([]string, error) {
 // Hasten ends the wait of a job that is delayed, backing off or grouped, and
 // keeps its attempts. It leaves any other job as it is. An unknown id is ErrNotFound.
 func (s *Store) Hasten(ctx context.Context, id string) error {
-	_, err := s.runOnJob(ctx, s.runOnce, hastenScript, id, s.guard)
+	_, err := s.runOnJob(ctx, s.runOnce, hastenScript, id, "statuses", s.guard)
 	return err
 }
 
 // DropQueue takes an empty queue off Asynq's list of queues, until its next task.
 func (s *Store) DropQueue(ctx context.Context, queue string) error {
-	args := []any{queue}
-	for _, status := range Statuses {
-		args = append(args, string(status))
-	}
-	reply, err := s.run(ctx, dropQueueScript, args...)
+	reply, err := s.run(ctx, dropQueueScript, "queue", queue, "statuses", statusNames())
 	switch reply {
 	case "tasks":
 		return ErrQueueInUse

@@ -98,7 +98,7 @@ func (s *Store) Claim(ctx context.Context, c Claim) (*Run, Miss, error) {
 		return nil, "", err
 	}
 	for foreign := 0; ; {
-		reply, err := s.run(ctx, claimScript, c.arguments(foreign, isFull)...)
+		reply, err := s.run(ctx, claimScript, "request", c.arguments(foreign, isFull))
 		if err != nil {
 			return nil, "", err
 		}
@@ -131,9 +131,10 @@ func (c Claim) arguments(foreign int, isStoreFull bool) []any {
 		status = Queried
 	}
 	return []any{
-		c.Token, Queue(c.Type), c.Worker, digest(c.Worker), c.Lease.Milliseconds(), max(c.MaxAttempts, 1), string(status), foreign,
-		max(c.Seats.Fleet, 0), max(c.Seats.Type, 0), max(c.Seats.Machine, 0), min(max(c.Seats.Cores, 0), Alone), c.Seats.MachineCores,
-		isStoreFull,
+		"token", c.Token, "queue", Queue(c.Type), "worker", c.Worker, "machine", digest(c.Worker),
+		"lease_ms", c.Lease.Milliseconds(), "max_attempts", max(c.MaxAttempts, 1), "status", string(status), "foreign", foreign,
+		"most_in_fleet", c.Seats.Fleet, "most_of_type", c.Seats.Type, "most_on_machine", c.Seats.Machine,
+		"cores", min(max(c.Seats.Cores, 0), Alone), "machine_cores", c.Seats.MachineCores, "store_full", isStoreFull,
 	}
 }
 

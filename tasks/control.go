@@ -18,7 +18,7 @@ func (s *Store) Abort(ctx context.Context, id string, reason *string) (bool, err
 	if len(orEmpty(reason)) > s.limits.Metadata {
 		return false, &LimitError{"bytes in an abort reason", s.limits.Metadata, "limits.metadata"}
 	}
-	reply, err := s.runOnJob(ctx, s.runOnce, abortScript, id, s.guard, optional(reason))
+	reply, err := s.runOnJob(ctx, s.runOnce, abortScript, id, "statuses", s.guard, "reason", reason)
 	return textAt(reply, 0) == "ok", err
 }
 
@@ -40,8 +40,8 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 	}
 	var reply any
 	for again := true; again; again = textAt(reply, 0) == "again" {
-		reply, err = s.runOnJob(ctx, s.runOnce, resetScript, id, s.guard,
-			unlessEmpty(changes.Metadata), unlessEmpty(changes.Type), Queue(changes.Type), s.limits.Types)
+		reply, err = s.runOnJob(ctx, s.runOnce, resetScript, id, "statuses", s.guard,
+			"metadata", unlessEmpty(changes.Metadata), "type", unlessEmpty(changes.Type), "queue", Queue(changes.Type), "max_types", s.limits.Types)
 		if err != nil {
 			return nil, err
 		}
@@ -58,13 +58,13 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 // Delete removes a job in any status, and tells a running one to stop. An
 // unknown id is ErrNotFound.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	_, err := s.runOnJob(ctx, s.runOnce, deleteScript, id, s.guard)
+	_, err := s.runOnJob(ctx, s.runOnce, deleteScript, id, "statuses", s.guard)
 	return err
 }
 
-func unlessEmpty(value string) string {
+func unlessEmpty(value string) *string {
 	if value == "" {
-		return optional(nil)
+		return nil
 	}
-	return optional(&value)
+	return &value
 }

@@ -30,7 +30,7 @@ var (
 
 // Identity returns a text that all users of this store get, and those of no other.
 func (s *Store) Identity(ctx context.Context) (string, error) {
-	reply, err := s.run(ctx, identityScript, rand.Text())
+	reply, err := s.run(ctx, identityScript, "proposed", rand.Text())
 	identity, _ := reply.(string)
 	return identity, err
 }
@@ -42,12 +42,12 @@ func (s *Store) CheckAdd(jobs ...NewJob) ([]string, error) { return s.checkBatch
 // or the time is over. It binds nobody else. If one is locked already, unlock is nil.
 func (s *Store) LockIDs(ctx context.Context, expiry time.Duration, ids ...string) (unlock func(), err error) {
 	holder := rand.Text()
-	locked, err := s.run(ctx, lockIDsScript, withIDs(ids, holder, expiry.Milliseconds())...)
+	locked, err := s.run(ctx, lockIDsScript, "holder", holder, "lease_ms", expiry.Milliseconds(), "ids", ids)
 	if locked != int64(1) {
 		return nil, err
 	}
 	// A lock that cannot be freed expires.
-	return func() { _, _ = s.run(context.WithoutCancel(ctx), unlockIDsScript, withIDs(ids, holder)...) }, nil
+	return func() { _, _ = s.run(context.WithoutCancel(ctx), unlockIDsScript, "holder", holder, "ids", ids) }, nil
 }
 
 // RecordRowChange tells Restore of a change to a job on an old server, so that it refuses
@@ -70,7 +70,8 @@ func (s *Store) RecordRowChange(ctx context.Context, before, after *Job) error {
 			outdated = append(outdated, abortedVersion, unstartedVersion(before))
 		}
 	}
-	_, err := s.run(ctx, rowChangeScript, withIDs(outdated, cmp.Or(before, after).ID, updated, after == nil, current)...)
+	_, err := s.run(ctx, rowChangeScript, "id", cmp.Or(before, after).ID, "updated", updated, "is_gone", after == nil,
+		"current", current, "outdated", outdated)
 	return err
 }
 
@@ -80,7 +81,7 @@ func (s *Store) RowsGone(ctx context.Context, ids ...string) (map[string]bool, e
 	const idsInScript = 1000
 	gone := map[string]bool{}
 	for some := range slices.Chunk(ids, idsInScript) {
-		reply, err := s.run(ctx, rowsGoneScript, withIDs(some)...)
+		reply, err := s.run(ctx, rowsGoneScript, "ids", some)
 		if err != nil {
 			return nil, err
 		}
@@ -129,10 +130,3 @@ func (s *Store) CheckImportMemory(ctx context.Context, bytes int64) error {
 
 // Footprint is about how much memory a job takes in the store.
 func (s *Snapshot) Footprint() int64 { return int64(s.Size() + jobOverhead) }
-
-func withIDs(ids []string, args ...any) []any {
-	for _, id := range ids {
-		args = append(args, id)
-	}
-	return args
-}

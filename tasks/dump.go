@@ -105,16 +105,17 @@ func (s *Store) dumpPage(ctx context.Context, selection Selection, cursor string
 	if err != nil {
 		return dumpPage{}, err
 	}
-	args := []any{cursor, "+inf", statuses}
+	newest := "+inf"
 	if !selection.To.IsZero() {
-		args[1] = "(" + strconv.FormatInt(selection.To.UnixMicro(), 10)
+		newest = "(" + strconv.FormatInt(selection.To.UnixMicro(), 10)
 	}
+	var queues []string
 	for _, jobType := range selection.Types {
-		if queue := Queue(jobType); !slices.Contains(args[3:], any(queue)) {
-			args = append(args, queue)
+		if queue := Queue(jobType); !slices.Contains(queues, queue) {
+			queues = append(queues, queue)
 		}
 	}
-	reply, err := s.run(ctx, dumpPageScript, args...)
+	reply, err := s.run(ctx, dumpPageScript, "oldest", cursor, "newest", newest, "statuses", statuses, "queues", queues)
 	type listed struct {
 		id    string
 		added float64
@@ -158,14 +159,7 @@ func (h jobHash) snapshot() (*Snapshot, error) {
 // readSome reads as many of the first jobs as fit in little memory, and returns the ids that are left.
 func (s *Store) readSome(ctx context.Context, selection Selection, ids []string) (jobs []jobHash, left []string, err error) {
 	const mostJobs = 200
-	args := []any{""}
-	if !selection.changedBefore.IsZero() {
-		args[0] = selection.changedBefore.UnixMilli()
-	}
-	for _, id := range ids[:min(len(ids), mostJobs)] {
-		args = append(args, id)
-	}
-	located, err := s.run(ctx, dumpLocateScript, args...)
+	located, err := s.run(ctx, dumpLocateScript, "changed_before", milliseconds(selection.changedBefore), "ids", ids[:min(len(ids), mostJobs)])
 	if err != nil {
 		return nil, nil, err
 	}

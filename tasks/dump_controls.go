@@ -54,17 +54,15 @@ func (s *Store) RestoreControls(ctx context.Context, c Controls) error {
 			return err
 		}
 	}
-	args := []any{len(c.PausedQueues)}
-	for _, queue := range c.PausedQueues {
-		args = append(args, queue)
-	}
+	var schedules []any
 	for _, schedule := range c.Schedules {
 		definition, err := json.Marshal(Schedule{Name: schedule.Name})
 		if err != nil {
 			return err
 		}
-		args = append(args, digest(schedule.Name), definition, schedule.Paused, schedule.Timing, milliseconds(schedule.NextAt))
+		schedules = append(schedules, "digest", digest(schedule.Name), "definition", definition,
+			"paused", schedule.Paused, "timing", schedule.Timing, "next", milliseconds(schedule.NextAt))
 	}
-	_, err := s.run(ctx, restoreControlsScript, args...)
+	_, err := s.run(ctx, restoreControlsScript, "queues", c.PausedQueues, "schedules", schedules)
 	return err
 }

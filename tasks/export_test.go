@@ -19,6 +19,6 @@ func TickOnce(ctx context.Context, s *Store) error {
 
 // DateInLua returns the day that the scripts' counters use at a given time.
 func DateInLua(ctx context.Context, s *Store, at time.Time) (string, error) {
-	source := strings.Replace(lua.Link("--include counters\nreturn today()"), "redis.call('TIME')", "{ ARGV[1], 0 }", 1)
+	source := strings.Replace(lua.Link("--include counters\nreturn today()").Text, "redis.call('TIME')", "{ ARGV[1], 0 }", 1)
 	return s.redis.Eval(ctx, source, nil, at.Unix()).Text()
 }

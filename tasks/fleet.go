@@ -73,14 +73,13 @@ func (s *Store) Heartbeat(ctx context.Context, w Worker, lasts time.Duration, se
 	if err != nil {
 		return Orders{}, err
 	}
-	args := []any{
-		w.ID, int64((lasts + time.Second - 1) / time.Second), record, digest(w.Name), settingsVersion,
-		fmt.Sprintf("%s:%d:%s", w.Name, w.PID, w.ID), []byte(w.asynqServer()),
-	}
+	var jobs []any
 	for _, job := range w.Jobs {
-		args = append(args, job.ID, []byte(w.asynqWorker(job)))
+		jobs = append(jobs, "id", job.ID, "worker_info", []byte(w.asynqWorker(job)))
 	}
-	reply, err := s.run(ctx, heartbeatScript, args...)
+	reply, err := s.run(ctx, heartbeatScript, "id", w.ID, "seconds", int64((lasts+time.Second-1)/time.Second), "record", record,
+		"machine", digest(w.Name), "settings_version", settingsVersion, "server_name", fmt.Sprintf("%s:%d:%s", w.Name, w.PID, w.ID),
+		"server_info", []byte(w.asynqServer()), "has_jobs", len(jobs) > 0, "jobs", jobs)
 	orders := Orders{Paused: numberAt(reply, 0) == 1, SettingsVersion: textAt(reply, 1)}
 	if settings, ok := item(reply, 2).(string); ok {
 		orders.Settings = []byte(settings)
@@ -90,7 +89,7 @@ func (s *Store) Heartbeat(ctx context.Context, w Worker, lasts time.Duration, se
 
 // OrdersFor returns a machine's orders, without a version, for workers that send no heartbeat.
 func (s *Store) OrdersFor(ctx context.Context, machine string) (Orders, error) {
-	reply, err := s.run(ctx, ordersScript, digest(machine))
+	reply, err := s.run(ctx, ordersScript, "machine", digest(machine))
 	return Orders{Paused: numberAt(reply, 0) == 1, Settings: []byte(textAt(reply, 1))}, err
 }
 
@@ -163,7 +162,7 @@ func (w *Worker) setPaused(paused bool) {
 // SetPaused pauses or resumes a machine. A paused machine lets its jobs finish
 // and takes no new ones, also after a restart.
 func (s *Store) SetPaused(ctx context.Context, machine string, paused bool) error {
-	_, err := s.run(ctx, pauseScript, digest(machine), machine, paused)
+	_, err := s.run(ctx, pauseScript, "machine", digest(machine), "name", machine, "paused", paused)
 	return err
 }
 
@@ -171,13 +170,13 @@ func (s *Store) SetPaused(ctx context.Context, machine string, paused bool) erro
 // is set, it does so only if the store has none.
 func (s *Store) PublishSettings(ctx context.Context, settings []byte, replace bool) error {
 	version := sha256.Sum256(settings)
-	_, err := s.run(ctx, settingsScript, hex.EncodeToString(version[:12]), settings, replace)
+	_, err := s.run(ctx, settingsScript, "version", hex.EncodeToString(version[:12]), "data", settings, "replace", replace)
 	return err
 }
 
 // PublishedSettings returns the encoded worker settings, which are empty if none were published.
 func (s *Store) PublishedSettings(ctx context.Context) ([]byte, error) {
-	reply, err := s.run(ctx, settingsScript)
+	reply, err := s.run(ctx, settingsScript, "version", "", "data", "", "replace", false)
 	settings, _ := reply.(string)
 	return []byte(settings), err
 }

@@ -66,7 +66,7 @@ type FileHold struct {
 	folder Folder
 	holder string
 	lease  time.Duration
-	held   []any
+	held   []string
 	keptAt time.Time
 }
 
@@ -80,14 +80,15 @@ func (h *FileHold) pathDigest(path string) string { return digest(h.folder.Share
 // Reserve holds the first of some paths, until capacity jobs would be waiting. It returns
 // a file for each path that it got to, without a JobID if another machine is taking it.
 func (h *FileHold) Reserve(ctx context.Context, capacity int, paths []string) ([]File, error) {
-	args, bytes := []any{h.folder.Name(), h.holder, h.lease.Milliseconds(), capacity}, 0
+	args, bytes := []any{}, 0
 	for _, path := range paths {
-		args, bytes = append(args, h.pathDigest(path), newFileJobID()), bytes+len(path)
+		args, bytes = append(args, "path_digest", h.pathDigest(path), "id", newFileJobID()), bytes+len(path)
 	}
 	if err := h.store.checkRoom(ctx, bytes); err != nil {
 		return nil, err
 	}
-	reply, err := h.store.run(ctx, folderReserveScript, args...)
+	reply, err := h.store.run(ctx, folderReserveScript, "folder", h.folder.Name(), "holder", h.holder,
+		"lease_ms", h.lease.Milliseconds(), "capacity", capacity, "files", args)
 	var files []File
 	for i, id := range texts(reply) {
 		if files = append(files, File{JobID: id, Path: paths[i]}); id != "" {
@@ -104,18 +105,20 @@ func (h *FileHold) Add(ctx context.Context, claimed, unclaimed []File) error {
 	if err := limits.CheckType(h.folder.Type); err != nil {
 		return err
 	}
-	args, bytes := []any{h.folder.Name(), h.holder, h.folder.Type, limits.Types}, 0
+	args, bytes := []any{}, 0
 	for _, file := range claimed {
 		message := encodeMessage(file.JobID, queue, NewJob{Type: &h.folder.Type, Metadata: &file.Path})
-		args, bytes = append(args, file.JobID, h.pathDigest(file.Path), file.Path, file.Stamp, []byte(message)), bytes+len(message)
+		args = append(args, "id", file.JobID, "path_digest", h.pathDigest(file.Path), "path", file.Path, "stamp", file.Stamp, "msg", []byte(message))
+		bytes += len(message)
 	}
 	for _, file := range unclaimed {
-		args = append(args, file.JobID, h.pathDigest(file.Path), file.Path, "", "")
+		args = append(args, "id", file.JobID, "path_digest", h.pathDigest(file.Path), "path", file.Path, "stamp", "", "msg", "")
 	}
 	if err := h.store.checkRoom(ctx, bytes); err != nil {
 		return err
 	}
-	reply, err := h.store.run(ctx, folderAddScript, args...)
+	reply, err := h.store.run(ctx, folderAddScript, "folder", h.folder.Name(), "holder", h.holder,
+		"type", h.folder.Type, "max_types", limits.Types, "files", args)
 	verdict, _ := reply.(string)
 	return errors.Join(err, limits.refusal(verdict, ""))
 }
@@ -140,11 +143,7 @@ type DueFile struct {
 // Due holds the files of those jobs that have ended or are unknown. It leaves out
 // jobs that wait, and files that another hold has.
 func (h *FileHold) Due(ctx context.Context, jobIDs []string) ([]DueFile, error) {
-	args := []any{h.folder.Name(), h.holder, h.lease.Milliseconds()}
-	for _, id := range jobIDs {
-		args = append(args, id)
-	}
-	reply, err := h.store.run(ctx, folderDueScript, args...)
+	reply, err := h.store.run(ctx, folderDueScript, "folder", h.folder.Name(), "holder", h.holder, "lease_ms", h.lease.Milliseconds(), "ids", jobIDs)
 	var due []DueFile
 	for _, row := range list(reply) {
 		file := DueFile{File{textAt(row, 0), textAt(row, 2), textAt(row, 3)}, Disposition(textAt(row, 1))}
@@ -162,7 +161,7 @@ func (h *FileHold) Keep(ctx context.Context) error {
 	if now.Sub(h.keptAt) < h.lease/3 {
 		return nil
 	}
-	reply, err := h.store.run(ctx, folderKeepScript, append([]any{h.holder, h.lease.Milliseconds()}, h.held...)...)
+	reply, err := h.store.run(ctx, folderKeepScript, "holder", h.holder, "lease_ms", h.lease.Milliseconds(), "ids", h.held)
 	if err != nil {
 		return err
 	}
@@ -175,10 +174,6 @@ func (h *FileHold) Keep(ctx context.Context) error {
 
 // Forget lets go of held files that have been put away, and forgets them.
 func (h *FileHold) Forget(ctx context.Context, jobIDs []string) error {
-	args := []any{h.folder.Name(), h.holder}
-	for _, id := range jobIDs {
-		args = append(args, id)
-	}
-	_, err := h.store.run(ctx, folderForgetScript, args...)
+	_, err := h.store.run(ctx, folderForgetScript, "folder", h.folder.Name(), "holder", h.holder, "ids", jobIDs)
 	return err
 }

@@ -29,7 +29,7 @@ type RunFile struct {
 
 // OpenFile tells a run of its file. Unless that is busy, no machine moves it until the job has ended.
 func (s *Store) OpenFile(ctx context.Context, token string) (RunFile, error) {
-	reply, err := s.run(ctx, folderOpenScript, token)
+	reply, err := s.run(ctx, folderOpenScript, "token", token)
 	return RunFile{FileState(textAt(reply, 0)), textAt(reply, 1), textAt(reply, 2)}, err
 }
 
@@ -37,13 +37,13 @@ func (s *Store) OpenFile(ctx context.Context, token string) (RunFile, error) {
 // Without it, the file does not count as processed. The stamp, which has no slash,
 // says which contents the run read, and is empty if it did not need the file.
 func (s *Store) CloseFile(ctx context.Context, token string, outcome Outcome, stamp string) error {
-	_, err := s.run(ctx, folderCloseScript, token, string(outcome), stamp)
+	_, err := s.run(ctx, folderCloseScript, "token", token, "outcome", string(outcome), "stamp", stamp)
 	return err
 }
 
 // IsCurrentRun reports whether a run's job has been neither deleted, reset nor taken over.
 func (s *Store) IsCurrentRun(ctx context.Context, token string) (bool, error) {
-	reply, err := s.run(ctx, folderCloseScript, token, "", "")
+	reply, err := s.run(ctx, folderCloseScript, "token", token, "outcome", "", "stamp", "")
 	return reply == int64(1), err
 }
 

@@ -66,7 +66,7 @@ func FuzzLuaEditsMessagesAsGoReadsThem(f *testing.F) {
 		pcall(edited, ARGV[4], {})
 		pcall(user_token, ARGV[4])
 		local msg = edited(ARGV[1], { [MSG.payload] = ARGV[2], [MSG.retry] = false, [MSG.retention] = tonumber(ARGV[3]) })
-		return { msg, text_field(msg, MSG.type), text_field(msg, MSG.payload), number_field(msg, MSG.retention), user_token(msg) }`))
+		return { msg, text_field(msg, MSG.type), text_field(msg, MSG.payload), number_field(msg, MSG.retention), user_token(msg) }`).Text)
 
 	fixed := protowire.AppendFixed32(protowire.AppendTag(nil, 17, protowire.Fixed32Type), 0x80808080)
 	fixed = protowire.AppendFixed64(protowire.AppendTag(fixed, 18, protowire.Fixed64Type), 1<<63)

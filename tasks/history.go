@@ -80,7 +80,7 @@ func (s *Store) Report(ctx context.Context, id string, run int) (string, error) 
 }
 
 func (s *Store) runText(ctx context.Context, id, kind string, run int) (string, error) {
-	reply, err := s.runOnJob(ctx, s.run, runTextScript, id, kind, run)
+	reply, err := s.runOnJob(ctx, s.run, runTextScript, id, "kind", kind, "run", run)
 	if err != nil {
 		return "", err
 	}

@@ -45,7 +45,7 @@ func (s *Store) Listen(ctx context.Context, listener Listener) {
 		case *redis.Message:
 			if m.Channel == asynqCancelChannel {
 				// Every listener tries, and a cancel that fails shows as a job that runs on.
-				_, _ = s.run(ctx, cancelScript, m.Payload)
+				_, _ = s.run(ctx, cancelScript, "id", m.Payload)
 			} else if token, ok := strings.CutPrefix(m.Payload, "run "); ok {
 				listener.Run(token)
 			} else {

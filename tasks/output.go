@@ -37,14 +37,6 @@ func compressOutput(text string) (compressed string, ok bool) {
 	return buffer.String(), buffer.Len()+len(compressedNote) < len(text)
 }
 
-// outputArgument encodes output for store_progress() in the scripts.
-func outputArgument(text *string) string {
-	if compressed, ok := compressOutput(orEmpty(text)); ok {
-		return "z" + compressed
-	}
-	return optional(text)
-}
-
 // readOutput takes a run's two fields. The second is outdated once the first has been overwritten.
 func readOutput(plain, compressed string) (string, error) {
 	if plain != compressedNote || compressed == "" {

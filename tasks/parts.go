@@ -28,14 +28,14 @@ func decodePartCounts(stored string) *PartCounts {
 // before. None is queued until the run completes with their number in Result.Parts.
 // After an error that is ErrUnavailable, call it again.
 func (s *Store) AddParts(ctx context.Context, token string, before int, parts []string) error {
-	args, bytes := append(make([]any, 0, 2+len(parts)), token, before), 0
+	bytes := 0
 	for _, part := range parts {
-		args, bytes = append(args, part), bytes+len(part)
+		bytes += len(part)
 	}
 	if err := s.checkRoom(ctx, bytes); err != nil {
 		return err
 	}
-	_, err := s.run(ctx, addPartsScript, args...)
+	_, err := s.run(ctx, addPartsScript, "token", token, "parts_before", before, "metadata", parts)
 	return err
 }
 

@@ -1,9 +1,6 @@
 package tasks
 
-import (
-	"context"
-	"strconv"
-)
+import "context"
 
 // Previews returns those of the jobs that exist, in order, each with only the start of its metadata.
 func (s *Store) Previews(ctx context.Context, ids []string) (jobs []Job, err error) {
@@ -11,7 +8,7 @@ func (s *Store) Previews(ctx context.Context, ids []string) (jobs []Job, err err
 	const atOnce = 200
 	jobs = make([]Job, 0, len(ids))
 	for len(ids) > 0 {
-		replies, err := s.getJobs(ctx, strconv.Itoa(PreviewLength), ids[:min(len(ids), atOnce)])
+		replies, err := s.getJobs(ctx, PreviewLength, ids[:min(len(ids), atOnce)])
 		if err != nil {
 			return nil, err
 		}

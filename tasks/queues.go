@@ -27,11 +27,7 @@ type QueueInfo struct {
 
 // Queues returns every job type that has jobs or workers, sorted by queue.
 func (s *Store) Queues(ctx context.Context) ([]QueueInfo, error) {
-	args := make([]any, len(Statuses))
-	for i, status := range Statuses {
-		args[i] = string(status)
-	}
-	reply, err := s.run(ctx, queuesScript, args...)
+	reply, err := s.run(ctx, queuesScript, "statuses", statusNames())
 	queues := make([]QueueInfo, 0, len(list(reply)))
 	for _, row := range list(reply) {
 		info := QueueInfo{
@@ -48,6 +44,13 @@ func (s *Store) Queues(ctx context.Context) ([]QueueInfo, error) {
 	return queues, err
 }
 
+func statusNames() (names []string) {
+	for _, status := range Statuses {
+		names = append(names, string(status))
+	}
+	return names
+}
+
 // Minute counts the runs that ended in one minute, by queue and outcome.
 type Minute struct {
 	Start time.Time                  `json:"start"`
@@ -57,7 +60,7 @@ type Minute struct {
 // Throughput returns the last hour, oldest first. Its last minute is still going.
 func (s *Store) Throughput(ctx context.Context) ([]Minute, error) {
 	const span = 60
-	reply, err := s.run(ctx, throughputScript, span)
+	reply, err := s.run(ctx, throughputScript, "minutes", span)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package tasks
 import (
 	"context"
 	"fmt"
-	"slices"
 )
 
 var (
@@ -20,17 +19,17 @@ func (s *Store) Get(ctx context.Context, id string) (*Job, error) {
 	return &decodeRecord(reply).Job, nil
 }
 
-// getJobs returns get.lua's replies for the first of the ids. Preview is its first argument.
-func (s *Store) getJobs(ctx context.Context, preview string, ids []string) ([]any, error) {
-	replies, err := s.run(ctx, getScript, spellings([]any{preview}, ids)...)
+// getJobs returns get.lua's replies for the first of the ids. A preview of 0 means all the metadata.
+func (s *Store) getJobs(ctx context.Context, preview int, ids []string) ([]any, error) {
+	replies, err := s.run(ctx, getScript, "preview", preview, "jobs", spellings(ids))
 	return list(replies), err
 }
 
-// spellings appends the two arguments of find() for each id.
-func spellings(args []any, ids []string) []any {
-	args = slices.Grow(args, 2*len(ids))
+// spellings returns the two arguments of find() for each id.
+func spellings(ids []string) []any {
+	args := make([]any, 0, 4*len(ids))
 	for _, id := range ids {
-		args = append(args, StoredID(id), id)
+		args = append(args, "id", StoredID(id), "spelling", id)
 	}
 	return args
 }
@@ -39,7 +38,7 @@ func spellings(args []any, ids []string) []any {
 func (s *Store) ClientJobs(ctx context.Context, userToken string) ([]string, error) {
 	ids := []string{}
 	for token, cursor := digest(userToken), "-inf"; cursor != ""; {
-		reply, err := s.run(ctx, clientJobsScript, token, cursor)
+		reply, err := s.run(ctx, clientJobsScript, "token_digest", token, "cursor", cursor)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +51,9 @@ type runner func(ctx context.Context, lua script, args ...any) (any, error)
 
 // runOnJob runs a script whose first arguments are those of find().
 func (s *Store) runOnJob(ctx context.Context, run runner, lua script, id string, args ...any) (any, error) {
-	return s.onJob(ctx, id, func() (any, error) { return run(ctx, lua, append([]any{StoredID(id), id}, args...)...) })
+	return s.onJob(ctx, id, func() (any, error) {
+		return run(ctx, lua, append([]any{"id", StoredID(id), "spelling", id}, args...)...)
+	})
 }
 
 // onJob makes a call that looks for a job. If the id is that of a plain Asynq task,

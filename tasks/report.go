@@ -3,7 +3,6 @@ package tasks
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ func MessageGap(bytes int64) string {
 }
 
 // arguments cuts what is too long rather than refuse it, which would cost the run its lease.
-func (p Progress) arguments(token string, limits Limits) []any {
+func (p Progress) arguments(limits Limits) []any {
 	if p.Note != nil {
 		p.Note = new(text.Clean(*p.Note))
 	}
@@ -47,7 +46,11 @@ func (p Progress) arguments(token string, limits Limits) []any {
 	if p.Percent != nil {
 		percent = new(strconv.Itoa(min(max(*p.Percent, 0), 100)))
 	}
-	return []any{token, optional(percent), optional(p.Note), outputArgument(p.Messages)}
+	compressed, isGzip := compressOutput(orEmpty(p.Messages))
+	if isGzip {
+		p.Messages = &compressed
+	}
+	return []any{"percent", percent, "note", p.Note, "output", p.Messages, "is_gzip", isGzip}
 }
 
 // Order is the store's answer to a run that renews its lease.
@@ -65,7 +68,7 @@ const (
 
 // Renew extends a run's lease and stores its progress.
 func (s *Store) Renew(ctx context.Context, token string, progress Progress) (Order, error) {
-	reply, err := s.run(ctx, renewScript, progress.arguments(token, s.limits)...)
+	reply, err := s.run(ctx, renewScript, "token", token, "progress", progress.arguments(s.limits))
 	order, _ := reply.(string)
 	return Order(order), err
 }
@@ -73,11 +76,7 @@ func (s *Store) Renew(ctx context.Context, token string, progress Progress) (Ord
 // RunsToStop returns those of the tokens that Renew would tell to stop. It is for
 // workers that cannot Listen.
 func (s *Store) RunsToStop(ctx context.Context, tokens []string) ([]string, error) {
-	args := make([]any, len(tokens))
-	for i, token := range tokens {
-		args[i] = token
-	}
-	reply, err := s.run(ctx, checkRunsScript, args...)
+	reply, err := s.run(ctx, checkRunsScript, "tokens", tokens)
 	return texts(reply), err
 }
 
@@ -85,7 +84,7 @@ func (s *Store) RunsToStop(ctx context.Context, tokens []string) ([]string, erro
 // none. It is empty if the job's latest run is not that machine's. An unknown id
 // is ErrNotFound.
 func (s *Store) TokenOf(ctx context.Context, id, machine string) (string, error) {
-	reply, err := s.runOnJob(ctx, s.run, runOfScript, id, digest(machine))
+	reply, err := s.runOnJob(ctx, s.run, runOfScript, id, "machine", digest(machine))
 	return textAt(reply, 1), err
 }
 
@@ -184,9 +183,10 @@ func (s *Store) finish(ctx context.Context, token, jobID string, r Result, claim
 	// Asynq cannot decode a task whose error is not UTF-8, nor most SOAP clients one with control characters.
 	message := text.Shorten(text.Clean(r.Error), longestError)
 	s.headroom.charge(len(orEmpty(r.Messages)) + len(r.Report) + len(orEmpty(r.Metadata)))
-	return s.run(ctx, finishScript, slices.Concat(r.arguments(token, s.limits), []any{
-		jobID, string(r.Outcome), optional(r.Metadata),
-		r.ErrorID, message, r.NoRetry, r.RetryDelay.Milliseconds(), max(r.CPUTime.Milliseconds(), 0), max(r.PeakMemory, 0),
-		unlessEmpty(r.NextType), Queue(r.NextType), s.limits.Types, r.ToBack, StoredID(jobID), r.Report, r.Parts,
-	}, claim)...)
+	return s.run(ctx, finishScript, "token", token, "progress", r.arguments(s.limits), "id", StoredID(jobID), "spelling", jobID,
+		"outcome", string(r.Outcome), "metadata", r.Metadata, "report", unlessEmpty(r.Report),
+		"cpu_ms", max(r.CPUTime.Milliseconds(), 0), "peak_memory", max(r.PeakMemory, 0), "parts", r.Parts,
+		"error_id", r.ErrorID, "error", message, "no_retry", r.NoRetry, "retry_delay_ms", r.RetryDelay.Milliseconds(),
+		"next_type", unlessEmpty(r.NextType), "next_queue", Queue(r.NextType), "max_types", s.limits.Types,
+		"to_back", r.ToBack, "next_claim", claim)
 }

@@ -38,7 +38,7 @@ func (s *Store) CheckRestore(ctx context.Context, jobs []*Snapshot) (results []e
 // restoreEntry is a job as restore.lua takes it.
 type restoreEntry struct {
 	index int   // among the jobs of the call
-	facts []any // in the order of FACTS there
+	facts []any // its arguments up to the hash
 	hash  hashFields
 }
 
@@ -81,31 +81,32 @@ func (s *Store) restore(ctx context.Context, jobs []*Snapshot, dryRun bool) ([]e
 
 // restoreSome deals with as many of the first jobs as make a short script.
 func (s *Store) restoreSome(ctx context.Context, entries []restoreEntry, dryRun bool) (codes string, err error) {
-	args, bytes := append(make([]any, 0, restoreArgs), s.limits.Types, dryRun), 0
+	var jobs []any
+	var staged *string
+	args, bytes := 0, 0
 	for i, entry := range entries {
-		if i == restoreJobs || bytes > restoreBytes || len(args) > restoreArgs || i > 0 && (entry.isLarge() || entries[0].isLarge()) {
+		if i == restoreJobs || bytes > restoreBytes || args > restoreArgs || i > 0 && (entry.isLarge() || entries[0].isLarge()) {
 			break
 		}
-		args, bytes = append(args, entry.facts...), bytes+entry.hash.bytes+jobOverhead
-		switch {
-		case dryRun:
-			args = append(args, "", 0)
-		case entry.isLarge():
-			args = append(args, "jobgate:staged:"+rand.Text(), len(entry.hash.args)/2)
-		default:
-			args = append(append(args, "", len(entry.hash.args)/2), entry.hash.args...)
+		hash := entry.hash.args
+		if dryRun {
+			hash = nil
+		} else if entry.isLarge() {
+			hash, staged = nil, new("jobgate:staged:"+rand.Text())
 		}
+		jobs = append(append(jobs, entry.facts...), "hash", hash, "staged", staged, "staged_fields", len(entry.hash.args)/2)
+		args, bytes = args+len(entry.facts)/2+len(hash), bytes+entry.hash.bytes+jobOverhead
 	}
 	if !dryRun {
 		err = s.checkRoom(ctx, bytes)
-		if err == nil && entries[0].isLarge() {
-			err = s.stage(ctx, args[len(args)-2].(string), entries[0].hash)
+		if err == nil && staged != nil {
+			err = s.stage(ctx, *staged, entries[0].hash)
 		}
 		if err != nil {
 			return "", err
 		}
 	}
-	reply, err := s.runOnce(ctx, restoreScript, args...)
+	reply, err := s.runOnce(ctx, restoreScript, "max_types", s.limits.Types, "dry_run", dryRun, "jobs", jobs)
 	return textAt(reply, 1), err
 }
 
@@ -148,8 +149,9 @@ func (s Snapshot) restoreEntry(limits Limits) (restoreEntry, error) {
 	hash := s.hash(message, token, machine)
 	hash.text("state", &state)
 	return restoreEntry{hash: hash, facts: []any{
-		s.ID, queue, s.TypeName(), string(s.Status), s.Percent, token, machine, s.AddedAt.UnixMicro(), state, float64(due) / 1000,
-		s.FromTable, version, rowUpdated, s.EvenIfDeleted, uniqueKey, uniqueFor,
+		"id", s.ID, "queue", queue, "type", s.TypeName(), "status", string(s.Status), "percent", s.Percent, "token", token, "machine", machine,
+		"added_us", s.AddedAt.UnixMicro(), "state", state, "due", float64(due) / 1000, "unique_key", uniqueKey, "unique_ms", uniqueFor,
+		"from_table", s.FromTable, "row_version", version, "row_updated", rowUpdated, "even_if_deleted", s.EvenIfDeleted,
 	}}, err
 }
 

@@ -33,9 +33,9 @@ func (s *Store) RemoveUnchanged(ctx context.Context, jobs []Version) (removed in
 	for len(jobs) > 0 {
 		var args []any
 		for count, bytes := 0, 0; len(jobs) > 0 && count < mostJobs && bytes < mostBytes; count, jobs = count+1, jobs[1:] {
-			args, bytes = append(args, jobs[0].id, jobs[0].added, jobs[0].changed), bytes+jobs[0].bytes
+			args, bytes = append(args, "id", jobs[0].id, "added_us", jobs[0].added, "updated_ms", jobs[0].changed), bytes+jobs[0].bytes
 		}
-		reply, err := s.run(ctx, expireScript, args...)
+		reply, err := s.run(ctx, expireScript, "versions", args)
 		if removed += int(numberAt(reply, 0)); err != nil {
 			return removed, err
 		}
@@ -47,6 +47,6 @@ func (s *Store) RemoveUnchanged(ctx context.Context, jobs []Version) (removed in
 // ends it if it lasts for 0. It returns the store's time, or the zero time if the
 // turn is another's. Turns only spare double work: nothing is lost without them.
 func (s *Store) RetentionTurn(ctx context.Context, token string, lasts time.Duration) (now time.Time, err error) {
-	reply, err := s.run(ctx, retentionTurnScript, token, lasts.Milliseconds())
+	reply, err := s.run(ctx, retentionTurnScript, "holder", token, "lease_ms", lasts.Milliseconds())
 	return instant(numberAt(reply, 0)), err
 }

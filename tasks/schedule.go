@@ -69,7 +69,7 @@ type History struct {
 
 // Schedules returns the schedules of the running gateways, by name.
 func (s *Store) Schedules(ctx context.Context) ([]ScheduleState, error) {
-	return s.readSchedules(ctx)
+	return s.readSchedules(ctx, "")
 }
 
 // Schedule returns one schedule, or ErrNoSchedule. Letter case does not count in its name.
@@ -83,8 +83,8 @@ func (s *Store) Schedule(ctx context.Context, name string) (ScheduleState, error
 
 func noSchedule(name string) error { return fmt.Errorf("%w: %s", ErrNoSchedule, excerpt(name)) }
 
-func (s *Store) readSchedules(ctx context.Context, only ...any) ([]ScheduleState, error) {
-	reply, err := s.run(ctx, listSchedulesScript, only...)
+func (s *Store) readSchedules(ctx context.Context, only string) ([]ScheduleState, error) {
+	reply, err := s.run(ctx, listSchedulesScript, "only", only)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (s *Store) ScheduleHistory(ctx context.Context, name, cursor string, size i
 	} else if cursor != "" {
 		return History{}, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, excerpt(cursor))
 	}
-	reply, err := s.run(ctx, scheduleHistoryScript, digest(name), bound, size)
+	reply, err := s.run(ctx, scheduleHistoryScript, "digest", digest(name), "newest", bound, "page_size", size)
 	if err := cmp.Or(err, s.scheduleRefusal(name, reply)); err != nil {
 		return History{}, err
 	}
@@ -149,7 +149,7 @@ func (s *Store) RunSchedule(ctx context.Context, name string) (id string, err er
 	if err := s.checkRoom(ctx, 0); err != nil {
 		return "", err
 	}
-	reply, err := s.runOnce(ctx, runScheduleScript, digest(name), uuid.NewString(), s.limits.Types)
+	reply, err := s.runOnce(ctx, runScheduleScript, "digest", digest(name), "id", uuid.NewString(), "max_types", s.limits.Types)
 	if err := cmp.Or(err, s.scheduleRefusal(name, reply)); err != nil {
 		return "", err
 	}
@@ -158,7 +158,7 @@ func (s *Store) RunSchedule(ctx context.Context, name string) (id string, err er
 
 // SetSchedulePaused makes a schedule's firings pass without a job, or ends that. It fails with ErrNoSchedule.
 func (s *Store) SetSchedulePaused(ctx context.Context, name string, paused bool) error {
-	reply, err := s.run(ctx, pauseScheduleScript, digest(name), paused)
+	reply, err := s.run(ctx, pauseScheduleScript, "digest", digest(name), "paused", paused)
 	return cmp.Or(err, s.scheduleRefusal(name, reply))
 }
 

@@ -123,11 +123,11 @@ func (t *Timetable) Round(ctx context.Context) (news []TimetableNews, rest time.
 
 // publish returns the store's time.
 func (t *Timetable) publish(ctx context.Context) (now time.Time, news []TimetableNews, err error) {
-	args := []any{t.started}
+	var schedules []any
 	for _, entry := range t.entries {
-		args = append(args, entry.digest, entry.version)
+		schedules = append(schedules, "digest", entry.digest, "version", entry.version)
 	}
-	reply, err := t.store.run(ctx, vouchScript, args...)
+	reply, err := t.store.run(ctx, vouchScript, "gateway_started", t.started, "schedules", schedules)
 	if err != nil {
 		return now, nil, err
 	}
@@ -155,9 +155,11 @@ func (t *Timetable) publish(ctx context.Context) (now time.Time, news []Timetabl
 
 func (t *Timetable) define(ctx context.Context, entry *timetableEntry, now time.Time) (standing string, err error) {
 	job, queue := entry.job(), Queue(entry.Type)
-	reply, err := t.store.run(ctx, defineScript, entry.digest, t.started, entry.Cron+" "+entry.TimeZone, entry.following(now).UnixMilli(),
-		"definition", entry.definition, "version", entry.version, "queue", queue, "token", optionalDigest(job.UserToken),
-		"msg", []byte(encodeMessage("", queue, job)), "no_metadata", job.Metadata == nil, "overlap", entry.Overlap, "keep", entry.Keep)
+	reply, err := t.store.run(ctx, defineScript, "digest", entry.digest, "gateway_started", t.started,
+		"timing", entry.Cron+" "+entry.TimeZone, "next", entry.following(now).UnixMilli(), "fields", []any{
+			"definition", entry.definition, "version", entry.version, "queue", queue, "token", optionalDigest(job.UserToken),
+			"msg", []byte(encodeMessage("", queue, job)), "no_metadata", job.Metadata == nil, "overlap", entry.Overlap, "keep", entry.Keep,
+		})
 	standing, _ = reply.(string)
 	return standing, err
 }
@@ -172,7 +174,8 @@ func (t *Timetable) rewind(ctx context.Context, entry *timetableEntry, now, next
 	if !right.After(now) || !right.Before(next) {
 		return strconv.FormatInt(next.UnixMilli(), 10), nil
 	}
-	reply, err := t.store.run(ctx, rewindScript, entry.digest, entry.version, next.UnixMilli(), right.UnixMilli())
+	reply, err := t.store.run(ctx, rewindScript, "digest", entry.digest, "version", entry.version,
+		"seen_next", next.UnixMilli(), "right_next", right.UnixMilli())
 	standing, _ = reply.(string)
 	return standing, err
 }
@@ -184,8 +187,8 @@ func (t *Timetable) fire(ctx context.Context, entry *timetableEntry, now time.Ti
 	isLate := entry.MaxDelay > 0 && now.Sub(entry.next) > entry.MaxDelay && entry.following(now.Add(-entry.MaxDelay)).After(now)
 	// A firing that is skipped needs no room.
 	noRoom := t.store.checkRoom(ctx, len(entry.Metadata))
-	reply, err := t.store.run(ctx, fireScript, entry.digest, entry.version,
-		entry.next.UnixMilli(), following.UnixMilli(), isLate, uuid.NewString(), t.store.limits.Types, noRoom != nil)
+	reply, err := t.store.run(ctx, fireScript, "digest", entry.digest, "version", entry.version, "due", entry.next.UnixMilli(),
+		"next", following.UnixMilli(), "is_late", isLate, "id", uuid.NewString(), "max_types", t.store.limits.Types, "store_full", noRoom != nil)
 	if news.Err = cmp.Or(err, t.store.limits.refusal(textAt(reply, 0), "")); textAt(reply, 0) == "full" {
 		news.Err = noRoom
 	}

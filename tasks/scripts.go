@@ -3,6 +3,7 @@ package tasks
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -37,22 +38,29 @@ const pastLimit = "redis.call('DEL', '" + absentKey + "') "
 type script struct {
 	name            string
 	passing, adding bool
+	linked          func() lua.Linked
 	usual, whenFull func() *redis.Script
 }
 
 func newScript(name string) script {
+	linked := sync.OnceValue(func() lua.Linked { return lua.Script(name) })
 	behind := func(prelude string) func() *redis.Script {
 		return sync.OnceValue(func() *redis.Script {
-			return redis.NewScript(prelude + lua.Script(name))
+			return redis.NewScript(prelude + linked().Text)
 		})
 	}
 	return script{
 		name: name, passing: slices.Contains(passingScripts, name), adding: slices.Contains(addingScripts, name),
-		usual: behind(""), whenFull: behind(pastLimit),
+		linked: linked, usual: behind(""), whenFull: behind(pastLimit),
 	}
 }
 
-func (s *Store) run(ctx context.Context, lua script, args ...any) (any, error) {
+// run takes names and values in turn, as the script's legend lists them.
+func (s *Store) run(ctx context.Context, lua script, named ...any) (any, error) {
+	args, err := lua.linked().Bind(named...)
+	if err != nil {
+		return nil, fmt.Errorf("%s.lua: %w", lua.name, err)
+	}
 	reply, err := s.send(ctx, lua, lua.usual(), args)
 	if outOfMemory(err) {
 		if lua.adding {
@@ -74,7 +82,7 @@ func (s *Store) send(ctx context.Context, lua script, text *redis.Script, args [
 func (s *Store) runOnce(ctx context.Context, lua script, args ...any) (any, error) {
 	lane := s.lanes.take()
 	defer s.lanes.put(lane)
-	return s.run(ctx, lua, append([]any{lane.name, lane.turn}, args...)...)
+	return s.run(ctx, lua, append([]any{"stream", lane.name, "sequence", lane.turn}, args...)...)
 }
 
 // A lane carries one call at a time; see lua/lib/once.lua.
@@ -104,14 +112,6 @@ func (l *lanes) put(used lane) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.free = append(l.free, used)
-}
-
-// optional encodes an argument for optional() in the scripts.
-func optional(value *string) string {
-	if value == nil {
-		return ""
-	}
-	return "=" + *value
 }
 
 // The functions below read script replies. A part that is absent reads as zero.

@@ -85,8 +85,8 @@ func (s *Store) searchIDs(ctx context.Context, filter Filter, cursor string, siz
 	if filter.Type != nil {
 		queue = Queue(*filter.Type)
 	}
-	reply, err := s.run(ctx, searchScript, newest, oldest, size, queue, statuses,
-		optionalDigest(filter.UserToken), optionalDigest(filter.Worker))
+	reply, err := s.run(ctx, searchScript, "newest", newest, "oldest", oldest, "page_size", size,
+		"queue", queue, "token", optionalDigest(filter.UserToken), "machine", optionalDigest(filter.Worker), "statuses", statuses)
 	return texts(item(reply, 1)), Page{Next: textAt(reply, 0), AsOf: instant(number(textAt(reply, 2)))}, err
 }
 

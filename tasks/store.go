@@ -75,7 +75,7 @@ func open(ctx context.Context, redisURL string, limits Limits, choices []Option,
 	}
 	s.headroom.readings.send, s.headroom.largeAdd = s.readMemory, make(chan struct{}, 1)
 	s.adds.send = s.addBatches
-	s.gets.send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, "", ids) }
+	s.gets.send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, 0, ids) }
 	if err := s.prepare(ctx, chosen, willWrite); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("store at %s: %w", at.where, err)
@@ -90,7 +90,7 @@ func (s *Store) prepare(ctx context.Context, chosen options, willWrite bool) err
 		return err
 	}
 	s.isEmbedded = info["redis_version"] == "embedded"
-	stored, err := s.run(ctx, openScript)
+	stored, err := s.run(ctx, openScript, "format", 0, "accept_data_loss", false)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (s *Store) prepare(ctx context.Context, chosen options, willWrite bool) err
 
 // initialize marks an empty store as jobgate's.
 func (s *Store) initialize(ctx context.Context) error {
-	stored, err := s.run(ctx, openScript, formatVersion, s.acceptDataLoss)
+	stored, err := s.run(ctx, openScript, "format", formatVersion, "accept_data_loss", s.acceptDataLoss)
 	if err == nil {
 		s.created.Store(number(textAt(stored, 2)))
 	}

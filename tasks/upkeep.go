@@ -79,7 +79,7 @@ func (u *Upkeep) Run(ctx context.Context) error {
 }
 
 func (u *Upkeep) tick(ctx context.Context) (wait time.Duration, steps slowSteps, err error) {
-	reply, err := u.store.run(ctx, tickScript, u.interval.Milliseconds(), u.store.created.Load())
+	reply, err := u.store.run(ctx, tickScript, "interval_ms", u.interval.Milliseconds(), "created", u.store.created.Load())
 	if textAt(reply, 0) == "replaced" {
 		if err = u.store.initialize(ctx); err == nil {
 			u.log.Error("the store has lost its data: Redis came back empty, or was flushed or replaced. " +
@@ -114,7 +114,7 @@ func (u *Upkeep) slowStepsIn(reply any) slowSteps {
 	}
 	for _, token := range texts(item(reply, 4)) {
 		steps["queue the parts of run "+token] = func(ctx context.Context) error {
-			_, err := u.store.run(ctx, tendScript, token)
+			_, err := u.store.run(ctx, tendScript, "token", token)
 			return err
 		}
 	}
@@ -145,7 +145,7 @@ func (u *Upkeep) runSlowSteps(ctx context.Context, found <-chan slowSteps) {
 func (u *Upkeep) sweep(ctx context.Context) error {
 	for cursor := "0"; ; {
 		began := time.Now()
-		reply, err := u.store.run(ctx, sweepScript, cursor)
+		reply, err := u.store.run(ctx, sweepScript, "cursor", cursor)
 		if cursor = fmt.Sprint(reply); err != nil || cursor == "0" {
 			return err
 		}

@@ -43,7 +43,7 @@ func (s *Store) WhyWaiting(ctx context.Context, fleet Fleet, ids ...string) (rea
 	// Finding a place deep in a long queue takes up to a millisecond.
 	const atOnce = 40
 	for some := range slices.Chunk(ids, atOnce) {
-		reply, err := s.run(ctx, placeScript, spellings(nil, some)...)
+		reply, err := s.run(ctx, placeScript, "jobs", spellings(some))
 		if err != nil {
 			return nil, err
 		}

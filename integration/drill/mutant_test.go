@@ -20,7 +20,8 @@ import (
 	"github.com/jobgate/jobgate/tasks"
 )
 
-var luaComment = regexp.MustCompile(`(?m)^ *--( .*)?\n`)
+// luaComment leaves out the lines of a legend, which are indented.
+var luaComment = regexp.MustCompile(`(?m)^ *--( \S.*)?\n`)
 
 // mutate returns a copy of jobgate in which one embedded script has pairs of old and
 // new text. The script's comments make room, so that nothing else in the file moves.
@@ -77,8 +78,8 @@ func TestTheChecksFailWithoutFencing(t *testing.T) {
 	t.Parallel()
 	// Whoever names a job can complete it, as with Asynq's own server.
 	mutant := mutate(t, "finish.lua",
-		"local run = load_run(ARGV[1])", "local run = load_run(ARGV[1]) or "+
-			"ARGV[6] == 'completed' and { token = ARGV[1], id = ARGV[5], queue = entry_queue(redis.call('HGET', IDS, ARGV[5]) or '') }",
+		"local run = load_run(args.token)", "local run = load_run(args.token) or "+
+			"args.outcome == 'completed' and { token = args.token, id = args.id, queue = entry_queue(redis.call('HGET', IDS, args.id) or '') }",
 		"close_run(run)", "if run.lease then close_run(run) end",
 		"= job_of(run)", "= load_job(run.queue, run.id)")
 

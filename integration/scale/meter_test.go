@@ -39,7 +39,7 @@ func newMeter(t testing.TB, addr string) *meter {
 	require.NoError(t, err)
 	for _, file := range files {
 		name := filepath.Base(file)
-		m.scripts[redis.NewScript(lua.Script(strings.TrimSuffix(name, ".lua"))).Hash()] = name
+		m.scripts[redis.NewScript(lua.Script(strings.TrimSuffix(name, ".lua")).Text).Hash()] = name
 	}
 	return m
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
@@ -102,14 +101,16 @@ func (s *site) fillHistory() {
 	}
 	source, err := os.ReadFile("testdata/clone.lua")
 	require.NoError(s.b, err)
-	clone := redis.NewScript(lua.Link(string(source)))
+	clone := lua.Link(string(source))
 	for total := s.jobs * 9 / 10; len(s.finished) < total; {
-		var args []any
+		var copies []any
 		for range min(10_000, total-len(s.finished)) {
 			id := uuid.NewString()
-			args, s.finished = append(args, s.finished[len(s.finished)%originals], id), append(s.finished, id)
+			copies, s.finished = append(copies, "original", s.finished[len(s.finished)%originals], "id", id), append(s.finished, id)
 		}
-		require.NoError(s.b, clone.Run(s.b.Context(), s.meter.redis, nil, args...).Err())
+		args, err := clone.Bind("copies", copies)
+		require.NoError(s.b, err)
+		require.NoError(s.b, s.meter.redis.Eval(s.b.Context(), clone.Text, nil, args...).Err())
 	}
 }
 

@@ -1,11 +1,12 @@
 --include clock index counts once
 
 -- Adds batches of jobs, each all or none. Returns a line for each refused batch:
--- its number from 0, the id at fault and the verdict.
--- ARGV: lane, turn, max types, then for each batch how many arguments its groups have.
---       A group is jobs of one kind in a row: their number, their kind as
---       flags/token digest/queue/type, then for each its id and its message.
--- Flags: c, the caller chose the id; t, nil type; m, nil metadata.
+-- its number, the id at fault and the verdict.
+--args: max_types number, job_count number, batches batch...
+--each batch: number digits, groups group...
+--each group: kind text, jobs job...   the kind is flags/token digest/queue/type, with the
+--                                     flags c, the caller chose the id; t, nil type; m, nil metadata
+--each job: id text, msg text
 
 local CHUNK = 200
 
@@ -38,7 +39,7 @@ local all_queues, chosen = nil, {}
 -- Plain Asynq tasks are in no index yet, so queues have to be asked. For many
 -- ids it pays to find out first which queues have such tasks.
 local function queues_to_ask()
-  local queues, many = {}, #ARGV > 150
+  local queues, many = {}, args.job_count > 50
   for _, write in pairs(writes) do flush(write) end
   for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do
     if not many or has_unlisted(queue) then queues[#queues + 1] = queue end
@@ -63,9 +64,7 @@ end
 
 local kinds, registered = {}, {}
 
--- Returns the kind of the group at a place, and where its ids start and its messages end.
-local function group_at(at)
-  local text = ARGV[at + 1]
+local function read_kind(text)
   if not kinds[text] then
     local is_chosen, no_type, no_metadata, token, queue, job_type = string.match(text, '^(c?)(t?)(m?)/([^/]*)/([^/]*)/(.*)$')
     kinds[text] = {
@@ -73,24 +72,24 @@ local function group_at(at)
       token = token, queue = queue, type = job_type,
     }
   end
-  return kinds[text], at + 2, at + 1 + 2 * ARGV[at]
+  return kinds[text]
 end
 
-local function refusal(at, batch_end)
+local function refusal(batch)
   local seen, new_types = nil, 0
-  while at <= batch_end do
-    local kind, first, last = group_at(at)
+  for group in batch.groups do
+    local kind = read_kind(group.kind)
     local queue = kind.queue
-    for i = first, kind.is_chosen and last or 0, 2 do
-      if id_in_use(ARGV[i], queue) then return ARGV[i] .. ' duplicate' end
+    for job in group.jobs do
+      if not kind.is_chosen then break end
+      if id_in_use(job.id, queue) then return job.id .. ' duplicate' end
     end
     if not (registered[queue] or seen and seen[queue]) then
       seen = seen or {}
       seen[queue], new_types = true, new_types + 1 - redis.call('HEXISTS', TYPES, queue)
     end
-    at = last + 1
   end
-  if new_types > 0 and redis.call('HLEN', TYPES) + new_types > tonumber(ARGV[3]) then return '- too many types' end
+  if new_types > 0 and redis.call('HLEN', TYPES) + new_types > args.max_types then return '- too many types' end
 end
 
 -- Says where the jobs of a kind go.
@@ -116,14 +115,14 @@ return once(function()
   local latest = math.max(tonumber(redis.call('HGET', STATE, 'added') or 0), now_us() - 1)
   local pending_since, ids, events = int(now_us()) .. '000', write_to('HSET', IDS), write_to('XADD', EVENTS)
 
-  -- Returns where the next group starts.
-  local function store(kind, first, last)
+  local function store(group)
+    local kind = read_kind(group.kind)
     local target = target_of(kind)
-    for at = first, last, 2 do
+    for job in group.jobs do
       latest = latest + 1
-      local id, added = ARGV[at], int(latest)
+      local id, added = job.id, int(latest)
       local key = target.prefix .. id
-      redis.call('HSET', key, 'msg', ARGV[at + 1], 'state', 'pending', 'pending_since', pending_since,
+      redis.call('HSET', key, 'msg', job.msg, 'state', 'pending', 'pending_since', pending_since,
         'added', added, 'token', kind.token)
       if kind.no_type then redis.call('HSET', key, 'no_type', '1') end
       if kind.no_metadata then redis.call('HSET', key, 'no_metadata', '1') end
@@ -134,20 +133,16 @@ return once(function()
       if target.by_token then gather(target.by_token, added, id) end
       gather(events, id, target.event)
     end
-    return last + 1
   end
 
-  local refused, batch, at = {}, 0, 4
-  while at <= #ARGV do
-    local batch_end = at + ARGV[at]
-    local why = refusal(at + 1, batch_end)
+  local refused = {}
+  for batch in args.batches do
+    local why = refusal(batch)
     if why then
-      refused[#refused + 1] = batch .. ' ' .. why
+      refused[#refused + 1] = batch.number .. ' ' .. why
     else
-      local group = at + 1
-      while group <= batch_end do group = store(group_at(group)) end
+      for group in batch.groups do store(group) end
     end
-    batch, at = batch + 1, batch_end + 1
   end
   for _, write in pairs(writes) do flush(write) end
   redis.call('HSET', STATE, 'added', int(latest))

@@ -1,7 +1,7 @@
 --include keys
 
--- Returns the admin token, after storing the given one if there is none.
--- ARGV: token ('' only to read), and 1 to replace what is there
+-- Returns the admin token, after storing the given one if there is none. '' only reads.
+--args: token text, replace flag
 
-if ARGV[1] ~= '' and (ARGV[2] == '1' or redis.call('EXISTS', ADMIN) == 0) then redis.call('SET', ADMIN, ARGV[1]) end
+if args.token ~= '' and (args.replace or redis.call('EXISTS', ADMIN) == 0) then redis.call('SET', ADMIN, args.token) end
 return redis.call('GET', ADMIN) or ''

@@ -3,7 +3,8 @@
 -- Makes jobs of plain Asynq tasks. A task outside its type's queue is moved
 -- there, but only if the worker settings name that type.
 -- Returns 1 or 0 for each task: whether it is a job now, or gone.
--- ARGV: for each task: queue, id, type, the type's queue, token digest
+--args: tasks task...
+--each task: queue text, id text, type text, home text, token_digest text   home is the type's queue
 
 local DEFAULT_RETRIES, MAX_INT32 = 25, 2147483647
 
@@ -36,7 +37,7 @@ local function adopt(queue, id, job_type, home, token)
   local retries = number_field(message(job), MSG.retry)
   redis.call('HSETNX', TYPES, home, job_type)
   redis.call('SADD', QUEUES, home)
-  redis.call('HDEL', CENSUS, queue)
+  redis.call('HDEL', DRIFT, queue)
   update(job, {
     added = job.added, token = token,
     own_attempts = retries ~= DEFAULT_RETRIES and math.min(retries + 1, MAX_INT32) or nil,
@@ -46,7 +47,5 @@ local function adopt(queue, id, job_type, home, token)
 end
 
 local adopted = {}
-for at = 1, #ARGV, 5 do
-  adopted[#adopted + 1] = adopt(ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3], ARGV[at + 4])
-end
+for task in args.tasks do adopted[#adopted + 1] = adopt(task.queue, task.id, task.type, task.home, task.token_digest) end
 return adopted

@@ -1,10 +1,9 @@
---include lookup runs
+--include lookup control
 
 -- Aborts a job that an Asynq tool has cancelled, if one of our runs has it.
--- ARGV: id
+--args: id text
 
-local job = find_indexed(ARGV[1])
+local job = find_indexed(args.id)
 if not (job and job.run) or job.abort or job.reset_to then return 0 end
-update(job, { abort = '1', abort_reason = 'Cancelled through Asynq.' })
-nudge(job)
+abort(job, 'Cancelled through Asynq.')
 return 1

@@ -1,9 +1,9 @@
 --include claim plain
 
 -- Returns claim()'s answer. If a plain task is next, what find_plain() sees there comes with it.
--- ARGV: as claim() reads them
+--args: request request   as lib/claim.lua declares it
 
-local queue, foreign = ARGV[2], tonumber(ARGV[8])
-local answer = claim(1)
-if answer[1] == 'plain' then answer[2] = find_plain(queue, 'pending', foreign, 'oldest') end
+local request = args.request
+local answer = claim(request)
+if answer[1] == 'plain' then answer[2] = find_plain(request.queue, 'pending', request.foreign, 'oldest') end
 return answer

@@ -2,13 +2,11 @@
 
 -- Lists a page of a user token's jobs, oldest first. Returns the next cursor
 -- ('' at the end) and the ids.
--- ARGV: token digest, cursor
+--args: token_digest text, cursor text
 
-local list = token_list(ARGV[1])
+local PAGE, list = 1000, token_list(args.token_digest)
 
-local PAGE = 1000
-
-local ids, last = redis.call('ZRANGEBYSCORE', list, ARGV[2], '+inf', 'LIMIT', '0', int(PAGE)), nil
+local ids, last = redis.call('ZRANGEBYSCORE', list, args.cursor, '+inf', 'LIMIT', '0', int(PAGE)), nil
 if #ids == 0 then return { '', {} } end
 if #ids == PAGE then
   -- Equal times stay on one page, so a time alone resumes it.

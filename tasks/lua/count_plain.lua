@@ -1,7 +1,7 @@
---include census
+--include drift
 
 -- Returns for each queue with unfinished tasks that are not jobs: its name, their
--- number, and 1 if jobgate tends it.
+-- number, and 1 if it is a job type's.
 
 local queues = {}
 for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do

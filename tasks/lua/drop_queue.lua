@@ -2,12 +2,11 @@
 
 -- Unlists a queue, or says what it still has. Asynq's own check overlooks
 -- completed and grouped tasks, and is a step apart from its removal.
--- ARGV: queue, the statuses
+--args: queue text, statuses text...
 
-local queue = ARGV[1]
-if has_tasks(queue) then return 'tasks' end
-for at = 2, #ARGV do
-  if redis.call('EXISTS', status_list(queue, ARGV[at])) == 1 then return 'jobs' end
+if has_tasks(args.queue) then return 'tasks' end
+for status in args.statuses do
+  if redis.call('EXISTS', status_list(args.queue, status)) == 1 then return 'jobs' end
 end
-unlist(queue)
+unlist(args.queue)
 return 'ok'

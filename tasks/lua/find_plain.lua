@@ -1,6 +1,6 @@
 --include plain
 
 -- Finds the newest tasks that are not adopted yet.
--- ARGV: queue, state, tasks to pass over
+--args: queue text, state text, skip number
 
-return find_plain(ARGV[1], ARGV[2], tonumber(ARGV[3]), 'newest')
+return find_plain(args.queue, args.state, args.skip, 'newest')

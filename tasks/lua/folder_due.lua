@@ -1,10 +1,10 @@
 --include lookup folder_keys
 
--- Holds the files that somebody has to see to, and returns { id, disposition, path, stamp }
--- for each. Those of running jobs are listed too, and not held.
--- ARGV: folder, holder, lease in ms, job ids
+-- Locks the files that somebody has to see to, and returns { id, disposition, path, stamp }
+-- for each. Those of running jobs are listed too, and not locked.
+--args: folder text, holder text, lease_ms digits, ids text...
 
-local files = files_key(ARGV[1])
+local files = files_key(args.folder)
 
 local function disposition_of(id)
   local stamp, path = string.match(redis.call('HGET', files, id) or '', '^([^/]*)/(.*)$')
@@ -13,7 +13,7 @@ local function disposition_of(id)
   if not job then return stamp ~= '' and 'processed' or 'unprocessed', path, stamp end
 
   local folder, file, processed, taken = unpack(redis.call('HMGET', job.key, 'folder', 'file', 'processed', 'taken'))
-  if folder ~= ARGV[1] then return 'orphaned' end
+  if folder ~= args.folder then return 'orphaned' end
   if job.state == 'active' then return 'running', file end
   if job.status == 'Completed' and processed then return 'processed', file, processed end
   if FINAL[job.status] then return 'unprocessed', file, job.status == 'Failed' and taken end
@@ -22,11 +22,10 @@ local function disposition_of(id)
 end
 
 local due = {}
-for at = 4, #ARGV do
-  local id = ARGV[at]
-  if not held_by_other(id, ARGV[2]) then
+for id in args.ids do
+  if (redis.call('GET', file_lock(id)) or args.holder) == args.holder then
     local disposition, path, stamp = disposition_of(id)
-    if disposition and disposition ~= 'running' then redis.call('SET', hold_key(id), ARGV[2], 'PX', ARGV[3]) end
+    if disposition and disposition ~= 'running' then redis.call('SET', file_lock(id), args.holder, 'PX', args.lease_ms) end
     if disposition then due[#due + 1] = { id, disposition, path or '', stamp or '' } end
   end
 end

@@ -1,12 +1,12 @@
 --include folder_keys
 
--- Forgets held files that have been put away.
--- ARGV: folder, holder, job ids
+-- Forgets locked files that have been put away.
+--args: folder text, holder text, ids text...
 
-for at = 3, #ARGV do
-  if redis.call('GET', hold_key(ARGV[at])) == ARGV[2] then
-    redis.call('DEL', hold_key(ARGV[at]))
-    redis.call('HDEL', files_key(ARGV[1]), ARGV[at])
+for id in args.ids do
+  if redis.call('GET', file_lock(id)) == args.holder then
+    redis.call('DEL', file_lock(id))
+    redis.call('HDEL', files_key(args.folder), id)
   end
 end
 return 1

@@ -1,10 +1,10 @@
 --include folder_keys
 
--- Extends holds, all or none. Returns 1 if the holder still had them all.
--- ARGV: holder, lease in ms, job ids
+-- Extends locks on files, all or none. Returns 1 if the holder still had them all.
+--args: holder text, lease_ms digits, ids text...
 
-for at = 3, #ARGV do
-  if redis.call('GET', hold_key(ARGV[at])) ~= ARGV[1] then return 0 end
+for id in args.ids do
+  if redis.call('GET', file_lock(id)) ~= args.holder then return 0 end
 end
-for at = 3, #ARGV do redis.call('PEXPIRE', hold_key(ARGV[at]), ARGV[2]) end
+for id in args.ids do redis.call('PEXPIRE', file_lock(id), args.lease_ms) end
 return 1

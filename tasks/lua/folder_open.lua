@@ -1,14 +1,13 @@
 --include runs folder_keys
 
 -- Tells a run of its file: { state, folder, path }.
--- ARGV: run token
+--args: token text
 
-local run = load_run(ARGV[1])
-local job = run and job_of(run)
-if not job or job.reset_to then return { 'busy' } end
+local job = current_job(args.token)
+if not job then return { 'busy' } end
 local folder, path = unpack(redis.call('HMGET', job.key, 'folder', 'file'))
 if not folder then return { 'unknown' } end
-if redis.call('EXISTS', hold_key(job.id)) == 1 then return { 'busy' } end
+if redis.call('EXISTS', file_lock(job.id)) == 1 then return { 'busy' } end
 
 -- After a reset, this brings the file back among those that are to be put away.
 local was_put_away = redis.call('HSET', files_key(folder), job.id, '/' .. path) == 1

@@ -1,10 +1,10 @@
 --include lookup once
 
 -- Queues a job that waits for a time or for its group.
--- ARGV: lane, turn, id, spelling, statuses
+--args: id text, spelling text, statuses text
 
 return once(function()
-  local job, missing = find_in(ARGV[3], ARGV[4], ARGV[5])
+  local job, missing = find_in(args.id, args.spelling, args.statuses)
   if not job then return missing end
   if job.state == 'scheduled' and not job.split or job.state == 'retry' or job.state == 'aggregating' then
     take_out(job)

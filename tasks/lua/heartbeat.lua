@@ -3,21 +3,20 @@
 -- Publishes a worker daemon's records, ours and Asynq's. Returns 1 if its machine
 -- is paused, the version of the published settings, and the settings if the
 -- daemon has another version.
--- ARGV: daemon id, seconds that the records last (0 removes them), our record,
---       machine digest, the daemon's settings version, Asynq's name for the
---       server, its server record, then pairs of task id and worker record
+--args: id text, seconds number, record text   the records last so long; 0 removes them
+--   machine text, settings_version text, server_name text, server_info text, has_jobs flag, jobs job...
+--each job: id text, worker_info text
 
-local id, seconds = ARGV[1], tonumber(ARGV[2])
-local server, workers = 'asynq:servers:{' .. ARGV[6] .. '}', 'asynq:workers:{' .. ARGV[6] .. '}'
+local server, workers = 'asynq:servers:{' .. args.server_name .. '}', 'asynq:workers:{' .. args.server_name .. '}'
 
-if seconds == 0 then
-  redis.call('HDEL', WORKERS, id)
+if args.seconds == 0 then
+  redis.call('HDEL', WORKERS, args.id)
   redis.call('DEL', server, workers)
   redis.call('ZREM', 'asynq:servers', server)
   redis.call('ZREM', 'asynq:workers', workers)
 else
-  local expiry = int(now_s() + seconds)
-  if redis.call('HSET', WORKERS, id, expiry .. '/' .. ARGV[3]) == 1 then
+  local expiry = int(now_s() + args.seconds)
+  if redis.call('HSET', WORKERS, args.id, expiry .. '/' .. args.record) == 1 then
     -- Each newcomer clears away the daemons that died.
     local records = redis.call('HGETALL', WORKERS)
     for i = 1, #records, 2 do
@@ -27,15 +26,15 @@ else
     redis.call('ZREMRANGEBYSCORE', 'asynq:workers', '-inf', int(now_s() - 1))
   end
   -- The server record counts the jobs, so it tells whether an idle daemon had any before.
-  local before = redis.call('SET', server, ARGV[7], 'EX', ARGV[2], 'GET')
-  if #ARGV > 7 or before ~= ARGV[7] then redis.call('DEL', workers) end
+  local before = redis.call('SET', server, args.server_info, 'EX', int(args.seconds), 'GET')
+  if args.has_jobs or before ~= args.server_info then redis.call('DEL', workers) end
   redis.call('ZADD', 'asynq:servers', expiry, server)
-  if #ARGV > 7 then
-    for at = 8, #ARGV, 2 do redis.call('HSET', workers, ARGV[at], ARGV[at + 1]) end
-    redis.call('EXPIRE', workers, ARGV[2])
+  if args.has_jobs then
+    for job in args.jobs do redis.call('HSET', workers, job.id, job.worker_info) end
+    redis.call('EXPIRE', workers, int(args.seconds))
     redis.call('ZADD', 'asynq:workers', expiry, workers)
   end
 end
 
 local version = redis.call('HGET', SETTINGS, 'version') or ''
-return { redis.call('HEXISTS', PAUSED, ARGV[4]), version, version ~= ARGV[5] and redis.call('HGET', SETTINGS, 'data') }
+return { redis.call('HEXISTS', PAUSED, args.machine), version, version ~= args.settings_version and redis.call('HGET', SETTINGS, 'data') }

@@ -1,9 +1,9 @@
 --include lookup runs
 
--- Returns a job's record without its metadata, and its ended runs as numbers and entries in turn.
--- ARGV: id, spelling
+-- Returns a job's record without its metadata, and its ended runs as pairs of a number and an entry.
+--args: id text, spelling text
 
-local job, missing = find(ARGV[1], ARGV[2])
+local job, missing = find(args.id, args.spelling)
 if not job then return missing end
 local runs, latest = {}, tonumber(job.runs or 0)
 for number = math.max(latest - RUNS_KEPT + 1, 1), latest do

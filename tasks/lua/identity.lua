@@ -1,7 +1,7 @@
 --include cutover_keys
 
--- Returns the store's identity.
--- ARGV: the identity to take if it has none
+-- Returns the store's identity, which is the proposed one if it had none.
+--args: proposed text
 
-if redis.call('EXISTS', IDENTITY) == 0 then redis.call('SET', IDENTITY, ARGV[1]) end
+if redis.call('EXISTS', IDENTITY) == 0 then redis.call('SET', IDENTITY, args.proposed) end
 return redis.call('GET', IDENTITY)

@@ -6,7 +6,7 @@
 //
 // For that, a shared function starts with "local function" and ends with "end", both
 // at the margin or on one line; strings take single quotes; and no two top-level
-// names in a script are the same.
+// names in a script are the same. args.go says how a script names its arguments.
 package lua
 
 import (
@@ -19,35 +19,42 @@ import (
 //go:embed *.lua lib
 var files embed.FS
 
-// Script returns the text that Redis gets for a file of this folder, named without ".lua".
-func Script(name string) string { return Link(read(name)) }
+// Linked is a script that is ready for Redis.
+type Linked struct {
+	Text   string
+	legend legend
+}
+
+// Script links a file of this folder, named without ".lua".
+func Script(name string) Linked { return Link(read(name)) }
 
 func read(name string) string {
 	source, err := files.ReadFile(name + ".lua")
 	if err != nil {
 		panic(err)
 	}
-	return string(source)
+	return strings.ReplaceAll(string(source), "\r", "")
 }
 
 // withIncludes returns a source behind the files of lib that its first line names.
-func withIncludes(source string, included map[string]bool) string {
+func withIncludes(source string, included map[string]bool, l legend) string {
 	var whole strings.Builder
 	firstLine, _, _ := strings.Cut(source, "\n")
 	if names, ok := strings.CutPrefix(firstLine, "--include "); ok {
 		for name := range strings.FieldsSeq(names) {
 			if !included[name] {
 				included[name] = true
-				whole.WriteString(withIncludes(read("lib/"+name), included))
+				whole.WriteString(withIncludes(read("lib/"+name), included, l))
 			}
 		}
 	}
-	return whole.String() + source
+	return whole.String() + l.resolve(source)
 }
 
 // Link returns a source with what it needs of its includes.
-func Link(source string) string {
-	pieces := split(withIncludes(source, map[string]bool{}))
+func Link(source string) Linked {
+	l := legend{}
+	pieces := split(withIncludes(source, map[string]bool{}, l))
 	kept := needed(pieces, func(p piece) bool { return !p.seldom })
 	var script strings.Builder
 	for i, p := range pieces {
@@ -58,7 +65,7 @@ func Link(source string) string {
 			script.WriteString(p.text)
 		}
 	}
-	return script.String()
+	return Linked{script.String(), l}
 }
 
 // withOwnHelpers wraps the last piece together with what it needs of the functions that were not kept.
@@ -89,7 +96,7 @@ type piece struct {
 func split(source string) (pieces []piece) {
 	inFunction, seldom := false, false
 	for line := range strings.Lines(source) {
-		code := strings.TrimRight(line, "\r\n")
+		code := strings.TrimSuffix(line, "\n")
 		switch heading, isHeading := strings.CutPrefix(code, "local function "); {
 		case code == "--seldom":
 			seldom = true

@@ -26,7 +26,7 @@ func scriptNames(t *testing.T) []string {
 func TestScriptsUseOnlyWhatTheyDefine(t *testing.T) {
 	given := strings.Fields("ARGV redis string table math type tonumber tostring pairs ipairs unpack next select pcall error")
 	for _, name := range scriptNames(t) {
-		assert.Subset(t, given, globalsOf(t, Script(name)), name)
+		assert.Subset(t, given, globalsOf(t, Script(name).Text), name)
 	}
 	assert.ElementsMatch(t, []string{"a", "b"}, globalsOf(t, "local function f() a = b end"))
 }
@@ -49,9 +49,9 @@ func globalsOf(t *testing.T, source string) (names []string) {
 }
 
 func TestAScriptMakesOnlyTheFunctionsThatItUsuallyCalls(t *testing.T) {
-	claim := Script("claim")
+	claim := Script("claim").Text
 	assert.NotContains(t, claim, "function write_history(")
-	before, inside, _ := strings.Cut(claim, "local function mend(...)")
+	before, inside, _ := strings.Cut(claim, "local function repair(...)")
 	assert.NotContains(t, before, "function reconcile_archived(")
 	assert.Contains(t, inside, "function reconcile_archived(")
 }
@@ -61,7 +61,7 @@ func TestNoScriptHasATopLevelNameTwice(t *testing.T) {
 	declaration := regexp.MustCompile(`(?m)^local (?:function )?(\w+(?:, \w+)*)`)
 	for _, script := range scriptNames(t) {
 		seen := map[string]bool{}
-		for _, match := range declaration.FindAllStringSubmatch(withIncludes(read(script), map[string]bool{}), -1) {
+		for _, match := range declaration.FindAllStringSubmatch(withIncludes(read(script), map[string]bool{}, legend{}), -1) {
 			for name := range strings.SplitSeq(match[1], ", ") {
 				assert.False(t, seen[name], "%s in %s", name, script)
 				seen[name] = true

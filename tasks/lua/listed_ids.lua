@@ -1,8 +1,8 @@
 --include keys
 
--- Returns a stretch of the ids in one of Asynq's lists, counted from its back.
--- ARGV: queue, state, group, first and last place
+-- Returns a page of the ids in one of Asynq's lists, counted from its back.
+--args: queue text, state text, group text, first digits, last digits
 
-local queue, state = ARGV[1], ARGV[2]
+local state = args.state
 local command = (state == 'pending' or state == 'active') and 'LRANGE' or 'ZREVRANGE'
-return redis.call(command, queue_key(queue, state == 'aggregating' and 'g:' .. ARGV[3] or state), ARGV[4], ARGV[5])
+return redis.call(command, queue_key(args.queue, state == 'aggregating' and 'g:' .. args.group or state), args.first, args.last)

@@ -1,10 +1,10 @@
 --include cutover_keys
 
 -- Locks job ids, all or none, and returns 1 if it did.
--- ARGV: holder, milliseconds, ids
+--args: holder text, lease_ms digits, ids text...
 
-for i = 3, #ARGV do
-  if (redis.call('GET', id_lock(ARGV[i])) or ARGV[1]) ~= ARGV[1] then return 0 end
+for id in args.ids do
+  if (redis.call('GET', id_lock(id)) or args.holder) ~= args.holder then return 0 end
 end
-for i = 3, #ARGV do redis.call('SET', id_lock(ARGV[i]), ARGV[1], 'PX', ARGV[2]) end
+for id in args.ids do redis.call('SET', id_lock(id), args.holder, 'PX', args.lease_ms) end
 return 1

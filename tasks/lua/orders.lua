@@ -1,6 +1,6 @@
 --include keys
 
 -- Returns 1 if a machine is paused, and the published worker settings.
--- ARGV: machine digest
+--args: machine text
 
-return { redis.call('HEXISTS', PAUSED, ARGV[1]), redis.call('HGET', SETTINGS, 'data') or '' }
+return { redis.call('HEXISTS', PAUSED, args.machine), redis.call('HGET', SETTINGS, 'data') or '' }

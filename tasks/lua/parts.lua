@@ -1,9 +1,9 @@
 --include lookup
 
 -- Lists the first failed parts of a fleet job, and then its open ones.
--- ARGV: id, spelling
+--args: id text, spelling text
 
-local job, missing = find(ARGV[1], ARGV[2])
+local job, missing = find(args.id, args.spelling)
 if not job then return missing end
 local ids = {}
 for id in string.gmatch(redis.call('HGET', job.key, 'failed_parts') or '', '%S+') do ids[#ids + 1] = id end

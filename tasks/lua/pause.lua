@@ -1,7 +1,7 @@
 --include keys
 
 -- Pauses or resumes a machine.
--- ARGV: machine digest, its name, 1 to pause
+--args: machine text, name text, paused flag
 
-if ARGV[3] == '1' then redis.call('HSET', PAUSED, ARGV[1], ARGV[2]) else redis.call('HDEL', PAUSED, ARGV[1]) end
+if args.paused then redis.call('HSET', PAUSED, args.machine, args.name) else redis.call('HDEL', PAUSED, args.machine) end
 return redis.call('PUBLISH', NOTICE_CHANNEL, 'orders')

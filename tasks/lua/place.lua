@@ -2,7 +2,8 @@
 
 -- Says where jobs wait. For each that is New it returns its Asynq state, its queue,
 -- 1 if that is paused, and its place in line (from 1) or the ms at which it is due.
--- ARGV: for each job: id, spelling
+--args: jobs wanted...
+--each wanted: id text, spelling text
 
 -- The jobs of a page mostly stand in a row, and a search of a long queue takes a millisecond.
 local previous = 0
@@ -15,19 +16,19 @@ local function index_in(pending, job)
 end
 
 local function place_of(job)
-  local holder = queue_key(job.queue, job.state)
+  local list = queue_key(job.queue, job.state)
   if job.state == 'pending' then
-    previous = index_in(holder, job)
-    return redis.call('LLEN', holder) - previous
+    previous = index_in(list, job)
+    return redis.call('LLEN', list) - previous
   elseif job.state == 'scheduled' or job.state == 'retry' then
-    return math.floor((redis.call('ZSCORE', holder, job.id) or 0) * 1000)
+    return math.floor((redis.call('ZSCORE', list, job.id) or 0) * 1000)
   end
   return 0
 end
 
 local places = {}
-for at = 1, #ARGV, 2 do
-  local job = find(ARGV[at], ARGV[at + 1])
+for wanted in args.jobs do
+  local job = find(wanted.id, wanted.spelling)
   places[#places + 1] = job and not job.status
     and { job.state, job.queue, redis.call('EXISTS', queue_key(job.queue, 'paused')), place_of(job) } or {}
 end

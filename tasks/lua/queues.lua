@@ -2,7 +2,7 @@
 
 -- Returns, for each job type: its queue, its name, 1 if paused, the ms that the
 -- next job has waited, the number of delayed jobs, and a count for each status.
--- ARGV: the statuses
+--args: statuses text...
 
 local queues = {}
 local types = redis.call('HGETALL', TYPES)
@@ -18,7 +18,7 @@ for i = 1, #types, 2 do
     queue, types[i + 1], redis.call('EXISTS', queue_key(queue, 'paused')), waited,
     redis.call('ZCARD', queue_key(queue, 'scheduled')) + redis.call('ZCARD', queue_key(queue, 'retry')),
   }
-  for _, status in ipairs(ARGV) do row[#row + 1] = redis.call('ZCARD', status_list(queue, status)) end
+  for status in args.statuses do row[#row + 1] = redis.call('ZCARD', status_list(queue, status)) end
   queues[#queues + 1] = row
 end
 return queues

@@ -1,9 +1,9 @@
---include runs arguments
+--include runs
 
 -- Extends a run's lease, stores its progress, and says whether it must stop.
--- ARGV: run token, optional percent, optional note, output
+--args: token text, progress progress   as lib/runs.lua declares it
 
-local run = load_run(ARGV[1])
+local run = load_run(args.token)
 if not run then return 'lost' end
 local job, other = job_of(run)
 if other and other.run then return 'lost' end
@@ -12,5 +12,5 @@ if not job then return other and other.runs and 'lost' or 'delete' end
 if job.reset_to then return 'reset' end
 
 if job.status == 'Queried' then update(job, { status = 'Started', started = now_ms() }) end
-store_progress(job, optional(ARGV[2]), optional(ARGV[3]), ARGV[4])
+store_progress(job, args.progress)
 return job.abort and 'abort' or ''

@@ -1,12 +1,12 @@
---include clock backup_keys
+--include keys clock
 
--- Takes, renews or ends a turn at removing old jobs. Returns Redis's time in ms,
--- or 0 if the turn is another's.
--- ARGV: the caller's token, how long the turn lasts in ms (0 ends it)
+-- Takes, renews or ends the lock on removing old jobs. Returns Redis's time in ms,
+-- or 0 if the lock is another's.
+--args: holder text, lease_ms digits   0 ends it
 
 local holder = redis.call('GET', RETENTION)
-if holder and holder ~= ARGV[1] then return { 0 } end
--- A Redis that is full lets a script write on once it has deleted, and retention is what makes room.
+if holder and holder ~= args.holder then return { 0 } end
+-- A Redis that is full lets a script write on once it has deleted, and retention is what frees memory.
 redis.call('DEL', RETENTION)
-if ARGV[2] ~= '0' then redis.call('SET', RETENTION, ARGV[1], 'PX', ARGV[2]) end
+if args.lease_ms ~= '0' then redis.call('SET', RETENTION, args.holder, 'PX', args.lease_ms) end
 return { now_ms() }

@@ -1,9 +1,10 @@
 --include cutover_keys
 
--- Returns those of the ids in ARGV whose jobs have left the old server.
+-- Returns those of the ids whose jobs have left the old server.
+--args: ids text...
 
 local gone = {}
-for _, id in ipairs(ARGV) do
+for id in args.ids do
   local _, is_gone = outdated_until(id, '')
   if is_gone then gone[#gone + 1] = id end
 end

@@ -1,7 +1,7 @@
 --include schedules
 
 -- Lists a schedule's firings, newest first, and the cursor of the rest.
--- ARGV: digest, the bound on added times, page size
+--args: digest text, newest text, page_size number   newest is an added time, as a range's bound
 
-if not is_vouched_for(ARGV[1]) then return { 'missing' } end
-return { 'ok', list_firings(ARGV[1], ARGV[2], tonumber(ARGV[3])) }
+if not is_live(args.digest) then return { 'missing' } end
+return { 'ok', list_firings(args.digest, args.newest, args.page_size) }

@@ -1,10 +1,10 @@
 --include schedules
 
 -- Brings forward a next firing that was set while the clock was ahead. Returns the next firing.
--- ARGV: digest, version, the next firing as the caller read it, the right one
+--args: digest text, version text, seen_next digits, right_next digits
 
-local key = schedule_key(ARGV[1])
+local key = schedule_key(args.digest)
 local version, next_firing = unpack(redis.call('HMGET', key, 'version', 'next'))
-if version ~= ARGV[2] or next_firing ~= ARGV[3] then return ARGV[3] end
-redis.call('HSET', key, 'next', ARGV[4])
-return ARGV[4]
+if version ~= args.version or next_firing ~= args.seen_next then return args.seen_next end
+redis.call('HSET', key, 'next', args.right_next)
+return args.right_next

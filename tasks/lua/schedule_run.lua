@@ -1,9 +1,9 @@
 --include firing once
 
 -- Adds a job of a schedule now. Returns a verdict and a job's id.
--- ARGV: lane, turn, digest, job id, max types
+--args: digest text, id text, max_types number
 
 return once(function()
-  if not is_vouched_for(ARGV[3]) then return { 'missing' } end
-  return { add_scheduled_job(ARGV[3], ARGV[4], false, ARGV[5]) }
+  if not is_live(args.digest) then return { 'missing' } end
+  return { add_scheduled_job(args.digest, args.id, false, args.max_types) }
 end)

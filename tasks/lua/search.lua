@@ -3,15 +3,14 @@
 -- Finds a page of job ids, newest first. It walks the shortest index that the
 -- filter allows and checks the rest on the index entries, so its cost does not
 -- grow with the history. Returns the next cursor ('' at the end), the ids and the time.
--- ARGV: newest and oldest added time as range bounds, page size, then, each ''
---       for any: queue, statuses with commas between, token digest, machine digest
+--args: newest text, oldest text, page_size number        added times, as bounds of a range
+--   queue text, token text, machine text, statuses text  '' for any; statuses have commas between
 
 local MOST_CHECKED = 2000
 
-local newest, oldest, size = ARGV[1], ARGV[2], tonumber(ARGV[3])
-local queue, token, machine = ARGV[4], ARGV[6], ARGV[7]
+local size, queue, token, machine = args.page_size, args.queue, args.token, args.machine
 local statuses = {}
-for status in string.gmatch(ARGV[5], '[^,]+') do statuses[status] = true end
+for status in string.gmatch(args.statuses, '[^,]+') do statuses[status] = true end
 
 local function matches(entry)
   local its_queue, its_status, its_token, its_machine = read_entry(entry)
@@ -19,7 +18,7 @@ local function matches(entry)
     and (token == '' or token == its_token) and (machine == '' or machine == its_machine)
 end
 
-local function count(list) return redis.call('ZCOUNT', list, oldest, newest) end
+local function count(list) return redis.call('ZCOUNT', list, args.oldest, args.newest) end
 
 -- Most types have no unfinished job, which one question shows.
 local function status_lists()
@@ -41,15 +40,15 @@ end
 
 -- Returns the list of the token or the machine, unless the status lists together are shorter.
 local function shortest_lists()
-  local rival, spare = nil, math.huge
+  local other, shorter_by = nil, math.huge
   for _, list in ipairs({ token ~= '' and token_list(token), machine ~= '' and machine_list(machine) }) do
     local length = list and count(list)
-    if length and length < spare then rival, spare = list, length end
+    if length and length < shorter_by then other, shorter_by = list, length end
   end
   local lists = status_lists()
-  for _, list in ipairs(rival and lists or {}) do
-    spare = spare - count(list)
-    if spare <= 0 then return { rival } end
+  for _, list in ipairs(other and lists or {}) do
+    shorter_by = shorter_by - count(list)
+    if shorter_by <= 0 then return { other } end
   end
   return lists
 end
@@ -69,7 +68,7 @@ end
 
 -- Skip and step stay text, which Redis takes much faster than a number.
 local function read(list, skip, step)
-  local entries = redis.call('ZREVRANGEBYSCORE', list, newest, oldest, 'WITHSCORES', 'LIMIT', skip, step)
+  local entries = redis.call('ZREVRANGEBYSCORE', list, args.newest, args.oldest, 'WITHSCORES', 'LIMIT', skip, step)
   if entries[1] then line_up({ list = list, skip = skip, step = step, entries = entries, at = 1 }) end
 end
 

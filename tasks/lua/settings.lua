@@ -1,10 +1,10 @@
 --include keys
 
 -- Returns the published worker settings, after publishing new ones if there are any.
--- ARGV: optionally version, data, and 1 to replace what is there
+--args: version text, data text, replace flag   without a version it only reads
 
-if ARGV[1] and (ARGV[3] == '1' or redis.call('EXISTS', SETTINGS) == 0) then
-  redis.call('HSET', SETTINGS, 'version', ARGV[1], 'data', ARGV[2])
+if args.version ~= '' and (args.replace or redis.call('EXISTS', SETTINGS) == 0) then
+  redis.call('HSET', SETTINGS, 'version', args.version, 'data', args.data)
   redis.call('PUBLISH', NOTICE_CHANNEL, 'orders')
 end
 return redis.call('HGET', SETTINGS, 'data') or ''

@@ -1,7 +1,7 @@
 --include parts
 
--- Tends the parts that one run has added.
--- ARGV: that run's token
+-- Reconciles the parts that one run has added.
+--args: token text
 
-fleet().tend_split(ARGV[1])
+fleet().reconcile_split(args.token)
 return 1

@@ -1,17 +1,17 @@
---include reaper census listing
+--include reaper drift listing
 
--- One round of upkeep. Every process sends it, and the first in each interval does the work.
+-- One pass of maintenance. Every process sends it, and the first in each interval does the work.
 -- Returns the ms until more is due (0 for none known), 1 if the index needs a
 -- sweep, two lists, of our queues and of others, with pairs of a queue and how
--- many plain tasks it may hold, the splits to tend, and pairs of a step that failed
+-- many plain tasks it may hold, the splits to reconcile, and pairs of a step that failed
 -- and its error. Returns 'replaced' if the store is not the one that the caller knows.
--- ARGV: the caller's interval in ms, when the store was first used
+--args: interval_ms number, created digits   created is when the store was first used
 
 local MOST, TICKS_PER_AUDIT = 100, 15
 
-local interval = tonumber(ARGV[1])
+local interval = args.interval_ms
 local clocks = redis.call('HMGET', STATE, 'tick_next', 'tick_late', 'back_at', 'audited', 'created', 'unlisted_from', 'added')
-if (clocks[5] or '0') ~= ARGV[2] then return { 'replaced' } end
+if (clocks[5] or '0') ~= args.created then return { 'replaced' } end
 local next_at, late_at = tonumber(clocks[1] or 0), tonumber(clocks[2] or 0)
 local back_at, audited = tonumber(clocks[3] or 0), tonumber(clocks[4] or 0)
 -- A time far ahead is from a slower caller, or from before the clock was set back.
@@ -40,8 +40,8 @@ local function attempt(name, step, argument)
 end
 
 local function forward(queue, state)
-  local holder = queue_key(queue, state)
-  local waiting = redis.call('ZRANGE', holder, '0', int(MOST), 'WITHSCORES')
+  local list = queue_key(queue, state)
+  local waiting = redis.call('ZRANGE', list, '0', int(MOST), 'WITHSCORES')
   for i = 1, #waiting, 2 do
     local at = waiting[i + 1] * 1000
     if at > now_ms() or i > 2 * MOST or budget <= 0 then
@@ -61,7 +61,7 @@ local function forward(queue, state)
       enqueue_last(job)
     end
     -- Last, so that a failure above leaves the job where it was.
-    redis.call('ZREM', holder, waiting[i])
+    redis.call('ZREM', list, waiting[i])
   end
 end
 
@@ -80,14 +80,14 @@ end
 
 local function report_surplus(surplus, queue, count)
   -- Between audits, only a change is worth another look.
-  if is_news(queue, count) or (audit and count > 0) then
+  if should_report(queue, count) or (audit and count > 0) then
     surplus[#surplus + 1] = queue
     surplus[#surplus + 1] = int(count)
   end
 end
 
 local function report_deficit(name, count)
-  if is_news(name, count) then needs_sweep = 1 end
+  if should_report(name, count) then needs_sweep = 1 end
 end
 
 local audit_unfinished = false
@@ -104,7 +104,7 @@ local function audit_queue(queue, busy)
 end
 
 -- On an idle store this one question spares all the others.
-local queues, signs_of_use = redis.call('HKEYS', TYPES), { LEASES, SPLITS, CENSUS }
+local queues, signs_of_use = redis.call('HKEYS', TYPES), { LEASES, SPLITS, DRIFT }
 for i = 1, math.min(#queues, MOST) do with_unfinished(signs_of_use, queues[i]) end
 local in_use = #queues > MOST or redis.call('EXISTS', unpack(signs_of_use)) > 0
 if not in_use then reported = {} end

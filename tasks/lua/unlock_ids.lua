@@ -1,9 +1,9 @@
 --include cutover_keys
 
 -- Frees those of the job ids that the holder still has.
--- ARGV: holder, ids
+--args: holder text, ids text...
 
-for i = 2, #ARGV do
-  if redis.call('GET', id_lock(ARGV[i])) == ARGV[1] then redis.call('DEL', id_lock(ARGV[i])) end
+for id in args.ids do
+  if redis.call('GET', id_lock(id)) == args.holder then redis.call('DEL', id_lock(id)) end
 end
 return 1

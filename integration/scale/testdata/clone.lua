@@ -1,11 +1,12 @@
 --include queue
 
 -- Copies finished jobs under new ids, ten times as fast as running them.
--- ARGV: for each copy: the original's id, the new id
+--args: copies copy...
+--each copy: original text, id text
 
 local added, originals = math.max(tonumber(redis.call('HGET', STATE, 'added')), now_us()), {}
-for at = 1, #ARGV, 2 do
-  local from, id = ARGV[at], ARGV[at + 1]
+for copy in args.copies do
+  local from, id = copy.original, copy.id
   if not originals[from] then
     originals[from] = load_job(entry_queue(redis.call('HGET', IDS, from)), from)
     originals[from].before, originals[from].after = string.match(message(originals[from]), '^(.*)' .. string.gsub(from, '%-', '%%-') .. '(.*)$')

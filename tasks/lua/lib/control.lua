@@ -15,11 +15,11 @@ local function abort(job, reason)
     update(job, { status = 'Aborted' })
   else
     index(job)
-    nudge(job)
+    notify_run(job)
   end
 end
 
 local function delete(job)
-  if job.state == 'active' then nudge(job) end
+  if job.state == 'active' then notify_run(job) end
   remove(job)
 end

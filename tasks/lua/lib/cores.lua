@@ -1,48 +1,48 @@
 --include runs
 
 -- Shares a machine's cores among its queues, oldest job first. A queue whose job
--- does not fit yet keeps its turn, so smaller jobs cannot starve it.
+-- does not fit yet keeps a reservation, so smaller jobs cannot starve it.
 
 local ALONE = 1000000 -- as in claim.go
 
--- A worker that is refused asks again within a second. One that stops asking loses its turn.
-local TURN_LASTS = 3000
+-- A worker that is refused asks again within a second. One that stops asking loses its reservation.
+local RESERVED_MS = 3000
 
-local function turn_of(run) return (run.cores == ALONE and 'alone/' or 'some/') .. run.queue end
+local function reservation_of(run) return (run.cores == ALONE and 'alone/' or 'some/') .. run.queue end
 
-local function keep_turn(run)
-  redis.call('ZADD', turns_key(run.machine), int(now_ms() + TURN_LASTS), turn_of(run))
-  redis.call('PEXPIRE', turns_key(run.machine), int(TURN_LASTS))
+local function reserve_cores(run)
+  redis.call('ZADD', reservations_key(run.machine), int(now_ms() + RESERVED_MS), reservation_of(run))
+  redis.call('PEXPIRE', reservations_key(run.machine), int(RESERVED_MS))
 end
 
-local function give_up_turn(run) redis.call('ZREM', turns_key(run.machine), turn_of(run)) end
+local function cancel_reservation(run) redis.call('ZREM', reservations_key(run.machine), reservation_of(run)) end
 
 -- Between queues, a job's age counts from when it last joined its own. Otherwise one
 -- that keeps passing itself on would be the oldest for ever.
-local function turn_rank(added, part, pending_since)
+local function waiting_rank(added, part, pending_since)
   return added and rank(math.max(tonumber(added), tonumber(string.sub(pending_since or '0000', 1, -4))), part)
 end
 
 local function next_rank(queue)
   local id = redis.call('EXISTS', queue_key(queue, 'paused')) == 0 and redis.call('LINDEX', queue_key(queue, 'pending'), '-1')
-  return id and turn_rank(unpack(redis.call('HMGET', task_key(queue, id), 'added', 'part', 'pending_since')))
+  return id and waiting_rank(unpack(redis.call('HMGET', task_key(queue, id), 'added', 'part', 'pending_since')))
 end
 
--- A job that takes no cores yields only when the job whose turn it is must be alone.
+-- A job that takes no cores yields only when the job that goes first must be alone.
 --seldom
-local function yields_to_any(turns, run, job)
+local function yields_to_any(reservations, run, job)
   local first, first_kind
-  for _, turn in ipairs(turns) do
-    local kind, queue = string.match(turn, '^(%l+)/(.*)$')
+  for _, reservation in ipairs(reservations) do
+    local kind, queue = string.match(reservation, '^(%l+)/(.*)$')
     local other = queue ~= run.queue and next_rank(queue)
-    if other and other < (first or turn_rank(job.added, job.part, job.pending_since)) then first, first_kind = other, kind end
+    if other and other < (first or waiting_rank(job.added, job.part, job.pending_since)) then first, first_kind = other, kind end
   end
   return first and (run.cores > 0 or first_kind == 'alone')
 end
 
 local function must_yield(run, job)
-  local turns = redis.call('ZRANGEBYSCORE', turns_key(run.machine), int(now_ms()), '+inf')
-  return turns[1] and yields_to_any(turns, run, job)
+  local reservations = redis.call('ZRANGEBYSCORE', reservations_key(run.machine), int(now_ms()), '+inf')
+  return reservations[1] and yields_to_any(reservations, run, job)
 end
 
 local function fits(run, runs, cores_in_use, machine_cores)

@@ -19,8 +19,3 @@ local function outdate_row(id, version, updated)
   local noted = outdated_until(id, version)
   if not noted or tonumber(noted) < tonumber(updated) then redis.call('HSET', OLD_ROWS, id .. version, updated) end
 end
-
-local function set_row_gone(id, is_gone)
-  local noted = outdated_until(id, '')
-  if noted or is_gone then redis.call('HSET', OLD_ROWS, id, (noted or '0') .. (is_gone and GONE or '')) end
-end

@@ -38,7 +38,7 @@ local function add_scheduled_job(digest, id, due, max_types, is_full)
     unpack(redis.call('HMGET', schedule_key(digest), 'queue', 'token', 'no_metadata', 'overlap', 'keep', 'spared'))
   local earlier = overlap ~= '1' and unfinished_job(digest)
   if earlier then return 'overlap', earlier.id end
-  local refusal = is_full and 'full' or obstacle({ queue = queue }, queue, max_types)
+  local refusal = is_full and 'full' or queue_refusal({ queue = queue }, queue, max_types)
   if refusal then return refusal, id end
 
   local msg = redis.call('HGET', schedule_key(digest), 'msg')

@@ -14,9 +14,7 @@
 local function files_key(folder) return 'jobgate:files:' .. folder end
 
 -- Strings that expire: the holder that may move a job's file, and the job that may take a path.
-local function hold_key(id) return 'jobgate:file-hold:' .. id end
+local function file_lock(id) return 'jobgate:file-hold:' .. id end
 local function path_key(digest) return 'jobgate:file-path:' .. digest end
 
 local function folder_queue(folder) return string.match(folder, '/(.*)$') end
-
-local function held_by_other(id, holder) return (redis.call('GET', hold_key(id)) or holder) ~= holder end

@@ -17,7 +17,7 @@ local function reconcile_archived(job)
 end
 
 --seldom
-local function mend(job)
+local function repair(job)
   if job.run then amend(job, { run = false }) end
   if job.split then
     if job.state == 'pending' then
@@ -53,7 +53,7 @@ end
 local function reconcile(job)
   if job.run and job.state == 'active' then return end
   local in_line = FINAL[job.status] == job.state or job.state == 'pending' and not (job.status or job.abort)
-  if not in_line or job.run or job.split or job.reset_to then mend(job) end
+  if not in_line or job.run or job.split or job.reset_to then repair(job) end
 end
 
 -- What adoption needs to know of a plain task. Only Go can fold its names.

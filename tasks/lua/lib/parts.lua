@@ -65,9 +65,9 @@ local function fleet()
   end
 
   local function release_parts(parent, counts)
-    local held, open = held_parts(parent.split), open_parts(parent.split)
-    local left = redis.call('LLEN', held)
-    local waiting = redis.call('ZCARD', open) - (redis.call('HGET', SEATS, parent.queue .. '/') or 0)
+    local unqueued, open = unqueued_parts(parent.split), open_parts(parent.split)
+    local left = redis.call('LLEN', unqueued)
+    local waiting = redis.call('ZCARD', open) - (redis.call('HGET', SLOTS, parent.queue .. '/') or 0)
     if left == 0 or waiting > WINDOW / 2 then return end
     if left == counts.total and (not remove_failed_parts(parent) or old_parts_running(parent)) then return end
     local template = edited(message(parent), {
@@ -76,7 +76,7 @@ local function fleet()
     })
     local first, bytes, steps = counts.total - left + 1, 0, 0
     for number = first, math.min(first + WINDOW - math.max(waiting, 0) - 1, counts.total) do
-      local id, metadata = part_id(parent.split, int(number)), redis.call('LPOP', held)
+      local id, metadata = part_id(parent.split, int(number)), redis.call('LPOP', unqueued)
       local part = create(parent.queue, id, {
         msg = template .. encoded(MSG.payload, metadata) .. encoded(MSG.id, id),
         parent = parent.id, part = number, no_type = parent.no_type, own_attempts = parent.own_attempts,
@@ -115,7 +115,7 @@ local function fleet()
   end
 
   local function drop_split(token)
-    redis.call('UNLINK', held_parts(token), open_parts(token))
+    redis.call('UNLINK', unqueued_parts(token), open_parts(token))
     redis.call('HDEL', SPLITS, token)
   end
 
@@ -144,7 +144,7 @@ local function fleet()
       update(parent, { parts = parts, percent = percent, note = note .. (counts.failed > 0 and ', ' .. int(counts.failed) .. ' failed' or '') })
     end
     if redis.call('EXISTS', open_parts(parent.split)) == 1 then return end
-    if parent.abort or redis.call('EXISTS', held_parts(parent.split)) == 0 then end_parent(parent, counts) end
+    if parent.abort or redis.call('EXISTS', unqueued_parts(parent.split)) == 0 then end_parent(parent, counts) end
   end
 
   -- Makes a job wait for the parts that its run has added.
@@ -154,7 +154,7 @@ local function fleet()
     advance(job, read_counts(job), 0)
   end
 
-  -- Tells a part's parent at once what tend_split would find later.
+  -- Tells a part's parent at once what reconcile_split would find later.
   local function part_changed(id, parent_id, part)
     local parent = (not part or FINAL[part.status]) and find_indexed(parent_id)
     if not (parent and parent.split) then return end
@@ -170,7 +170,7 @@ local function fleet()
   end
 
   -- Brings a split in line with its parent and its open parts, whatever has happened to them.
-  local function tend_split(token)
+  local function reconcile_split(token)
     local parent_id = redis.call('HGET', SPLITS, token)
     if not parent_id or load_run(token) then return end
     local parent, ids = find_indexed(parent_id), redis.call('ZRANGE', open_parts(token), '0', '-1')
@@ -193,6 +193,6 @@ local function fleet()
 
   return {
     await_parts = await_parts, part_changed = part_changed, part_deleted = part_deleted,
-    tend_split = tend_split, remove_failed_parts = remove_failed_parts,
+    reconcile_split = reconcile_split, remove_failed_parts = remove_failed_parts,
   }
 end

@@ -1,14 +1,14 @@
 --include lookup
 
--- Looks through a stretch of a queue, from its 'oldest' or 'newest' end, for tasks that are
+-- Looks through a page of a queue, from its 'oldest' or 'newest' end, for tasks that are
 -- not adopted yet. Returns how many tasks it looked at, and describes the plain ones.
 --seldom
 local function find_plain(queue, state, skip, from)
-  local STRETCH, MOST_BYTES = 200, 8 * 1024 * 1024
+  local PAGE, MOST_BYTES = 200, 8 * 1024 * 1024
   local command = (state == 'pending' or state == 'active') and 'LRANGE' or 'ZRANGE'
   local from_right = from == 'oldest'
-  local first = from_right and -skip - STRETCH or skip
-  local ids = redis.call(command, queue_key(queue, state), int(first), int(first + STRETCH - 1))
+  local first = from_right and -skip - PAGE or skip
+  local ids = redis.call(command, queue_key(queue, state), int(first), int(first + PAGE - 1))
 
   local plain, bytes = {}, 0
   for seen = 1, #ids do

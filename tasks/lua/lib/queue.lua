@@ -29,11 +29,11 @@ end
 
 -- Takes a job out of whatever holds it in its present state.
 local function take_out(job)
-  local holder = queue_key(job.queue, job.state)
+  local list = queue_key(job.queue, job.state)
   if job.state == 'pending' then
-    redis.call('LREM', holder, from_nearer_end(job), job.id)
+    redis.call('LREM', list, from_nearer_end(job), job.id)
   elseif job.state == 'active' then
-    redis.call('LREM', holder, '1', job.id)
+    redis.call('LREM', list, '1', job.id)
     redis.call('ZREM', queue_key(job.queue, 'lease'), job.id)
   elseif job.state == 'aggregating' then
     local name = on_demand(job, 'group')
@@ -41,7 +41,7 @@ local function take_out(job)
     redis.call('ZREM', group, job.id)
     if redis.call('EXISTS', group) == 0 then redis.call('SREM', queue_key(job.queue, 'groups'), name) end
   else
-    redis.call('ZREM', holder, job.id)
+    redis.call('ZREM', list, job.id)
   end
 end
 

@@ -54,7 +54,7 @@ end
 -- Recovers active jobs that no run of ours holds.
 local function reap_abandoned(queue, back_at, most)
   local active = queue_key(queue, 'active')
-  if redis.call('LLEN', active) <= tonumber(redis.call('HGET', SEATS, queue .. '/') or 0) then return end
+  if redis.call('LLEN', active) <= tonumber(redis.call('HGET', SLOTS, queue .. '/') or 0) then return end
   for _, id in ipairs(redis.call('LRANGE', active, int(-most), '-1')) do
     local job = load_job(queue, id)
     if job and job.added and job.state == 'active' then

@@ -36,7 +36,7 @@ local function load_job(queue, id, entry)
   local key = task_key(queue, id)
   local values = redis.call('HMGET', key, unpack(FIELDS))
   if not values[1] then return nil end
-  -- The nils make room, since a table that grows is built anew each time.
+  -- The nils reserve space, since a table that grows is built anew each time.
   local job = {
     id = id, queue = queue, key = key, entry = entry or redis.call('HGET', IDS, id),
     state = nil, added = nil, token = nil, status = nil, updated = nil,

@@ -1,6 +1,6 @@
 --include transitions counters
 
--- A run lives apart from its job, from claim to finish. It holds its seats and
+-- A run lives apart from its job, from claim to finish. It holds its slots and
 -- its lease even after the job is deleted, for as long as the process may live.
 
 local RUNS_KEPT, LONGEST_STATUS = 100, 500
@@ -8,9 +8,9 @@ local RUNS_KEPT, LONGEST_STATUS = 100, 500
 -- A lease can last a day. A live worker is heard from well within this many ms all the same.
 local LONGEST_SILENCE = 10 * 60 * 1000
 
-local function seat_names(run) return { run.queue .. '/', run.queue .. '/' .. run.machine, '/' .. run.machine } end
+local function slot_counters(run) return { run.queue .. '/', run.queue .. '/' .. run.machine, '/' .. run.machine } end
 
-local function cores_seat(run) return '//' .. run.machine end
+local function cores_counter(run) return '//' .. run.machine end
 
 local function read_run(token, stored)
   local lease, cores, machine, queue, id = string.match(stored, '^(%d+)%+(%d+)/([^/]*)/([^/]*)/(.*)$')
@@ -29,6 +29,13 @@ local function job_of(run)
   return nil, job
 end
 
+-- The job that is still a run's, and has not been reset.
+local function current_job(token)
+  local run = load_run(token)
+  local job = run and job_of(run)
+  return job and not job.reset_to and job
+end
+
 local function extend_lease(run, job)
   local expiry = now_ms() + run.lease
   redis.call('ZADD', LEASES, int(expiry), run.token)
@@ -39,7 +46,7 @@ end
 -- run has ended. So a daemon numbers its tokens, as series~number, and each works once.
 local function read_series(token)
   local series, number = string.match(token, '^(%w+)~(%d+)$')
-  return series and receipt_key(series), number
+  return series and idempotency_key(series), number
 end
 
 local function is_spent(token)
@@ -56,23 +63,23 @@ local function open_run(run)
   spend(run.token)
   redis.call('HSET', RUNS, run.token,
     int(run.lease) .. '+' .. int(run.cores) .. '/' .. run.machine .. '/' .. run.queue .. '/' .. run.id)
-  for _, seat in ipairs(seat_names(run)) do redis.call('HINCRBY', SEATS, seat, '1') end
-  if run.cores > 0 then redis.call('HINCRBY', SEATS, cores_seat(run), int(run.cores)) end
+  for _, counter in ipairs(slot_counters(run)) do redis.call('HINCRBY', SLOTS, counter, '1') end
+  if run.cores > 0 then redis.call('HINCRBY', SLOTS, cores_counter(run), int(run.cores)) end
 end
 
-local function free_seats(seat, count)
-  if redis.call('HINCRBY', SEATS, seat, '-' .. count) <= 0 then redis.call('HDEL', SEATS, seat) end
+local function free_slots(counter, count)
+  if redis.call('HINCRBY', SLOTS, counter, '-' .. count) <= 0 then redis.call('HDEL', SLOTS, counter) end
 end
 
 local function close_run(run)
   redis.call('HDEL', RUNS, run.token)
   redis.call('ZREM', LEASES, run.token)
-  for _, seat in ipairs(seat_names(run)) do free_seats(seat, '1') end
-  if run.cores > 0 then free_seats(cores_seat(run), int(run.cores)) end
+  for _, counter in ipairs(slot_counters(run)) do free_slots(counter, '1') end
+  if run.cores > 0 then free_slots(cores_counter(run), int(run.cores)) end
 end
 
 -- Tells whoever runs an active job to look at it now.
-local function nudge(job)
+local function notify_run(job)
   if job.run then
     redis.call('PUBLISH', NOTICE_CHANNEL, 'run ' .. job.run)
     -- So that an operator can free the job of a dead worker with a long lease.
@@ -98,13 +105,15 @@ local function write_history(job, ending)
   if ending.outcome ~= 'returned' then count_run(job.queue, ending.outcome) end
 end
 
--- Stores what a run reported. Its output is '' for none, or comes behind '=', or compressed behind 'z'.
-local function store_progress(job, percent, note, output)
-  if string.sub(output, 1, 1) == 'z' then
-    redis.call('HSET', job.key, 'log_gzip:' .. job.runs, string.sub(output, 2),
+-- Stores what a run reported.
+--each progress: percent optional, note optional, output optional, is_gzip flag
+local function store_progress(job, progress)
+  local percent, note = progress.percent, progress.note
+  if progress.is_gzip then
+    redis.call('HSET', job.key, 'log_gzip:' .. job.runs, progress.output,
       'log:' .. job.runs, '[This output is compressed. A newer jobgate can show it.]') -- as in output.go
-  elseif output ~= '' then
-    redis.call('HSET', job.key, 'log:' .. job.runs, string.sub(output, 2))
+  elseif progress.output then
+    redis.call('HSET', job.key, 'log:' .. job.runs, progress.output)
   end
   if (percent and percent ~= (job.percent or '0')) or (note and note ~= job.note) then
     update(job, { percent = percent, note = note })

@@ -14,16 +14,16 @@
 -- The most jobs of a schedule that one step looks at.
 local SCHEDULE_STEP = 100
 
--- Three of a gateway's rounds.
-local VOUCHED_MS = 15000
+-- Three of a gateway's heartbeats.
+local LIVE_MS = 15000
 
-local function vouch_for(digest) redis.call('ZADD', SCHEDULES, int(now_ms() + VOUCHED_MS), digest) end
+local function keep_live(digest) redis.call('ZADD', SCHEDULES, int(now_ms() + LIVE_MS), digest) end
 
-local function is_vouched_for(digest) return tonumber(redis.call('ZSCORE', SCHEDULES, digest) or 0) > now_ms() end
+local function is_live(digest) return tonumber(redis.call('ZSCORE', SCHEDULES, digest) or 0) > now_ms() end
 
 -- Of gateways that differ on a schedule, the one that started last has its way for as long as it lives.
 local function may_define(digest, started)
-  return not is_vouched_for(digest) or tonumber(started) >= tonumber(redis.call('HGET', schedule_key(digest), 'author') or 0)
+  return not is_live(digest) or tonumber(started) >= tonumber(redis.call('HGET', schedule_key(digest), 'author') or 0)
 end
 
 -- Returns one of a schedule's jobs, or drops its id if it has been deleted.

@@ -75,11 +75,9 @@ end
 
 -- Says why a job cannot change to another queue, or nothing if it can.
 --seldom
-local function obstacle(job, queue, max_types)
+local function queue_refusal(job, queue, max_types)
   if blocked_in(job, queue) then return 'duplicate' end
-  if redis.call('HEXISTS', TYPES, queue) == 0 and redis.call('HLEN', TYPES) >= tonumber(max_types) then
-    return 'too many types'
-  end
+  if redis.call('HEXISTS', TYPES, queue) == 0 and redis.call('HLEN', TYPES) >= max_types then return 'too many types' end
 end
 
 -- Ends the wait of a job that was reset while it ran.

@@ -22,15 +22,15 @@ end
 
 local reported
 
--- A mismatch that nothing can mend, such as another program's tasks, is news once an hour.
-local function is_news(name, mismatch)
+-- A mismatch that nothing can repair, such as another program's tasks, is reported once an hour.
+local function should_report(name, mismatch)
   if not reported then
     reported = {}
-    local stored = redis.call('HGETALL', CENSUS)
+    local stored = redis.call('HGETALL', DRIFT)
     for i = 1, #stored, 2 do reported[stored[i]] = stored[i + 1] end
   end
   local report = mismatch > 0 and int(mismatch) .. '/' .. int(math.floor(now_s() / 3600)) or nil
   if report == reported[name] then return false end
-  if report then redis.call('HSET', CENSUS, name, report) else redis.call('HDEL', CENSUS, name) end
+  if report then redis.call('HSET', DRIFT, name, report) else redis.call('HDEL', DRIFT, name) end
   return report ~= nil
 end
