@@ -13,7 +13,7 @@ import (
 
 func contents(t *testing.T, dir string) map[string]string {
 	found := map[string]string{}
-	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if content, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
 			found[name] = string(content)
 		}
