@@ -191,7 +191,10 @@ func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() er
 		return err
 	}
 	if dir, err := c.share.resultsDir(file.JobID); err == nil {
-		dir.discard()
+		// Windows refuses while any program reads there.
+		if err := dir.root.RemoveAll(dir.name); err != nil {
+			return err
+		}
 	}
 	// This fails if a cache hid the file.
 	if err := c.share.claimDir(file.JobID).prune(); err != nil {

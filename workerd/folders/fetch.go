@@ -81,13 +81,23 @@ func (s *Set) Fetch(ctx context.Context, folderName string, file tasks.File) (*C
 		return err
 	})
 	if err == nil {
-		c.fetched, err = os.Stat(local)
+		c.fetched, err = statOpen(local)
 	}
 	if err != nil {
 		c.Remove()
 		return nil, err
 	}
 	return c, nil
+}
+
+// statOpen notes a file's identity now. On Windows, os.Stat leaves that until it is compared.
+func statOpen(path string) (fs.FileInfo, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Stat()
 }
 
 // localName replaces what would not survive a line of text, XML or JSON, so that the program finds its copy.

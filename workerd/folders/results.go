@@ -75,7 +75,7 @@ func (c *Copy) listResults(root *os.Root) (results []result, err error) {
 		for _, entry := range entries {
 			found := result{local.parent().join(entry.Name()), path.Join(path.Dir(input), entry.Name())}
 			if found.local == local {
-				if input != c.file.Path || c.isUntouched(entry) {
+				if input != c.file.Path || c.isUntouched(local) {
 					continue
 				}
 				// The program has worked in place.
@@ -91,8 +91,8 @@ func (c *Copy) listResults(root *os.Root) (results []result, err error) {
 	return results, nil
 }
 
-func (c *Copy) isUntouched(entry fs.DirEntry) bool {
-	info, err := entry.Info()
+func (c *Copy) isUntouched(local location) bool {
+	info, err := local.root.Lstat(local.name)
 	return err == nil && os.SameFile(info, c.fetched) && info.Size() == c.fetched.Size() && info.ModTime().Equal(c.fetched.ModTime())
 }
 
