@@ -19,7 +19,7 @@ type Schedule struct {
 	Latest *Firing `json:"latest,omitempty"`
 }
 
-// History is a stretch of a schedule's firings; see tasks.History.
+// History is one page of a schedule's firings; see tasks.History.
 type History struct {
 	Firings []Firing `json:"firings"`
 	Next    string   `json:"next,omitempty"`

@@ -95,6 +95,9 @@ func TestWorkerdAnswersProbesAndScrapes(t *testing.T) {
 	worker.answers(http.StatusOK, "/healthz", "")
 	_, body := worker.get("/metrics", newToken)
 	assert.Subset(t, parse(t, body), map[string]float64{"jobgate_store_up": 0, completed: 1})
+	for _, hold := range tasks.Holds() {
+		assert.Contains(t, parse(t, body), `jobgate_workerd_hold{queue="script",reason="`+string(hold)+`"}`)
+	}
 }
 
 func TestWorkerdBehindAGatewayIsWatchedUntilItHasDrained(t *testing.T) {

@@ -62,7 +62,7 @@ func inSession(act func(s *session, words []string) error) func(*cobra.Command, 
 
 func (s *session) connect() (err error) {
 	options := apiclient.Options{URL: s.Text("gateway"), CAFile: s.Text("ca-file"), TokenSource: s.Text("token-file")}
-	// An unset variable must not turn a command on this machine's jobs.
+	// An unset variable must not send a command to this machine's gateway.
 	if s.Has("gateway") && options.URL == "" {
 		return s.Misuse("--gateway is empty")
 	}

@@ -23,7 +23,7 @@ type Bar struct {
 	words atomic.Pointer[Cell] // read by mpb's goroutines
 }
 
-// Bars makes room for bars on a screen that has a Width. Close them before writing anything else.
+// Bars starts a group of bars on a screen that has a Width. Close them before writing anything else.
 func (s *Screen) Bars() *Bars {
 	return &Bars{screen: s, progress: mpb.New(mpb.WithOutput(s.Writer), mpb.WithRefreshRate(100*time.Millisecond))}
 }
@@ -39,8 +39,8 @@ func (all *Bars) Add(label string) *Bar {
 	style := mpb.BarStyle().Lbound("").Rbound("").Filler("━").Tip("━").Padding("─").
 		FillerMeta(paint).TipMeta(paint).PaddingMeta(func(text string) string { return s.Paint(Faint, text) })
 	const width, margins = 20, 3
-	room := max(s.Width-len(label)-width-margins, leastRest)
-	words := decor.Any(func(decor.Statistics) string { return Cut(b.words.Load().Text, room) })
+	wordsWidth := max(s.Width-len(label)-width-margins, leastRest)
+	words := decor.Any(func(decor.Statistics) string { return Cut(b.words.Load().Text, wordsWidth) })
 	// Given its total only afterwards, a bar does not end by itself at 100%.
 	b.bar = all.progress.New(0, style, mpb.BarWidth(width),
 		mpb.PrependDecorators(decor.Name(label)), mpb.AppendDecorators(decor.Meta(words, paint)))

@@ -48,7 +48,7 @@ export function jobPage(visit) {
     job && h(
       "div.job-layout",
       { "data-job": job.id, "data-status": job.status },
-      standing(job),
+      statusCard(job),
       h("div.stack", parts.view(), history.view()),
       h("div.stack", details(job), metadata(job), rawRecord(job)),
     ),
@@ -77,7 +77,7 @@ function heading(id, job, visit) {
 }
 
 /** @param {Job} job */
-function standing(job) {
+function statusCard(job) {
   const { text, tone } = outlook(job);
   return h(
     "section.card.standing",
