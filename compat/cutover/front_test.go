@@ -82,8 +82,9 @@ func TestTheStoreAnswersForAJobOnBothSidesAndADeleteReachesBoth(t *testing.T) {
 func TestAJobThatChangesSidesDuringACallIsNotMissed(t *testing.T) {
 	f := start(t)
 	comeOver := func(id string) {
-		assert.NoError(t, errorOf(f.here.Add(f.ctx, withID(id, movedType))))
-		assert.True(t, f.there.Delete(id))
+		if assert.NoError(t, errorOf(f.here.Add(f.ctx, withID(id, movedType)))) {
+			assert.True(t, f.there.Delete(id))
+		}
 	}
 	goBack := func(id string) {
 		assert.NotEmpty(t, f.there.Add(withID(id, movedType)))

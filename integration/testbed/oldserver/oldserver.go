@@ -86,7 +86,7 @@ func (s *Server) Take(jobType string) (id string) {
 	return id
 }
 
-// SetStarted, like SetFailed, forgets an abort.
+// SetStarted forgets an abort, as SetFailed does.
 func (s *Server) SetStarted(id string) {
 	local, utc := s.now()
 	s.update(id, "cStatus = 'Started', cMustAbort = 0, cLastStartedTime = ?, cLastUpdatedTime = ?", local, utc)

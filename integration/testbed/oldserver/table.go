@@ -85,7 +85,9 @@ func (db *table) send(script string) string {
 	for line := ""; err == nil && line != end; line, err = db.output.ReadString('\n') {
 		reply.WriteString(line)
 	}
-	assert.NoError(db.t, err)
+	if err != nil {
+		db.t.Errorf("sqlite3: %v", err) // this may be a server's goroutine, which must not end the test
+	}
 	return reply.String()
 }
 
