@@ -11,6 +11,8 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -66,8 +68,8 @@ func (w soapWorker) job(id wsdl.Value) *tasks.Job {
 func (w soapWorker) publish(change func(*settings.JobType)) {
 	ocr := settings.DefaultJobType("Ocr")
 	change(&ocr)
-	workers := settings.Workers{Machines: []settings.Machine{{Name: "BOX", NewJobCheckPeriod: 2 * time.Second, JobTypes: []settings.JobType{ocr}}}}
-	w.NoError(w.gateway.Store.PublishSettings(w.t.Context(), workers.Encode(), true))
+	workerSettings := settings.Workers{Machines: []settings.Machine{{Name: "BOX", NewJobCheckPeriod: 2 * time.Second, JobTypes: []settings.JobType{ocr}}}}
+	w.NoError(workers.Of(w.gateway.Store).PublishSettings(w.t.Context(), workerSettings.Encode(), true))
 }
 
 func TestJobTakenThroughOneGatewayIsFinishedThroughAnother(t *testing.T) {
@@ -125,7 +127,7 @@ func TestTheEndOfARunCanBringTheNextJob(t *testing.T) {
 	jobs, _ := w.take()
 	w.False(jobs[0].Get("WasLast").Bool())
 	token := jobs[0].Get("RunToken")
-	next := []wsdl.Value{wsdl.String("WorkerName", w.name), wsdl.String("JobType", "Ocr"), wsdl.String("RequestId", tasks.NewRunToken())}
+	next := []wsdl.Value{wsdl.String("WorkerName", w.name), wsdl.String("JobType", "Ocr"), wsdl.String("RequestId", runs.NewRunToken())}
 
 	_, err := w.try("SetCompletedStatus", first, token, wsdl.Record("Next", next...))
 	w.ErrorContains(err, "needs Terms")
@@ -164,14 +166,14 @@ func TestSimpleWorkersFollowThePublishedSettings(t *testing.T) {
 	w.Equal("type full", refusal(w))
 
 	w.call("SetFailureStatus", id, wsdl.Int("ErrorId", 8), wsdl.String("Message", "jam"))
-	fleet, err := w.gateway.Store.Fleet(t.Context())
+	fleet, err := workers.Of(w.gateway.Store).Fleet(t.Context())
 	w.NoError(err)
 	w.Equal("Box", fleet.Workers[0].Name)
-	waiting, err := w.gateway.Store.WhyWaiting(t.Context(), fleet, id.Text())
+	waiting, err := workers.Of(w.gateway.Store).WhyWaiting(t.Context(), fleet, id.Text())
 	w.NoError(err)
-	w.Equal(tasks.WaitBackingOff, waiting[0].Reason)
+	w.Equal(workers.WaitBackingOff, waiting[0].Reason)
 
-	w.NoError(w.gateway.Store.SetPaused(t.Context(), "box", true))
+	w.NoError(workers.Of(w.gateway.Store).SetPaused(t.Context(), "box", true))
 	w.Equal("machine paused", refusal(w))
 	w.True(w.call("GetWorkerSettings").Get("IsPaused").Bool())
 }
@@ -216,7 +218,7 @@ func TestWaitingCallEndsWithAJobOrWithTheGateway(t *testing.T) {
 			answers <- result
 		}()
 		w.Eventually(func() bool {
-			fleet, _ := w.gateway.Store.Fleet(t.Context())
+			fleet, _ := workers.Of(w.gateway.Store).Fleet(t.Context())
 			return len(fleet.Workers) > 0 && fleet.Workers[0].Name == machine
 		}, testbed.Patience, 10*time.Millisecond)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/integration/testbed"
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func checkSettings(t *testing.T, config string, options ...string) commandResult {
@@ -105,5 +105,5 @@ workers: [{name: A, job_types: [{name: Echo, max_number_of_jobs: 7}]}]`)}
 	for _, config := range []string{store + shellWorker, "workerd: {name: A, gateway_url: '" + gateway.URL + "', handlers: [{type: '*', command: [cat]}]}"} {
 		assert.Regexp(t, `(?s)as a gateway has published them.*\nEcho +7 `, checkSettings(t, config).stdout)
 	}
-	assert.Empty(t, fromJSON[tasks.Fleet](t, gateway.ok("workers", "list", "--json")).Workers)
+	assert.Empty(t, fromJSON[workers.Fleet](t, gateway.ok("workers", "list", "--json")).Workers)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // shellWorker runs the metadata of the type Sh as a script.
@@ -234,7 +235,7 @@ func TestCLIPausesWorkersAndCompletesNames(t *testing.T) {
 	assert.JSONEq(t, `{"name":"a","paused":true,"live":true}`, o.ok("workers", "pause", "a", "--json"))
 	assert.Regexp(t, `\nA .* Echo +0 of 1 +Paused`, o.ok("workers", "list"))
 	o.ok("workers", "resume", "A")
-	assert.Empty(t, fromJSON[tasks.Fleet](t, o.ok("workers", "list", "--json")).Paused)
+	assert.Empty(t, fromJSON[workers.Fleet](t, o.ok("workers", "list", "--json")).Paused)
 	o.fails(2, "Did you mean `jobgate jobs abort`?", "jobs", "cancel")
 
 	id := o.ok("jobs", "add", "Idle")

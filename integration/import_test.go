@@ -21,6 +21,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func tableID(n int) string { return fmt.Sprintf("6f9619ff-8b86-d011-b42d-%012x", n) }
@@ -125,9 +126,9 @@ func TestAnExportMovesTheEmbeddedStoreToRedis(t *testing.T) {
 	moved := startOperator(t, startRedis(t))
 	whole := readFile(t, file)
 	moved.piping(whole[:strings.LastIndex(whole, `{"end"`)]).fails(1, "cut short", "import", "-", "--dry-run")
-	assert.Empty(t, fromJSON[tasks.Fleet](t, moved.ok("workers", "list", "--json")).Paused)
+	assert.Empty(t, fromJSON[workers.Fleet](t, moved.ok("workers", "list", "--json")).Paused)
 	moved.ok("import", file)
-	assert.Equal(t, []string{"A"}, fromJSON[tasks.Fleet](t, moved.ok("workers", "list", "--json")).Paused)
+	assert.Equal(t, []string{"A"}, fromJSON[workers.Fleet](t, moved.ok("workers", "list", "--json")).Paused)
 	assert.Equal(t, before, newClient(t, moved.URL).get(done))
 	assert.Equal(t, tasks.New, newClient(t, moved.URL).get(waiting).Status)
 	assert.Contains(t, moved.ok("jobs", "logs", done), "scanned")

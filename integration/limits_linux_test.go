@@ -20,6 +20,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -180,7 +181,7 @@ func TestInputPastEachLimitIsRefusedAtSize(t *testing.T) {
 	} {
 		g.expect(callers, c.posting, c.answer)
 	}
-	queues, err := g.store.Queues(t.Context())
+	queues, err := admin.Of(g.store).Queues(t.Context())
 	require.NoError(t, err)
 	require.Empty(t, queues, "nothing is stored")
 

@@ -20,6 +20,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -77,8 +78,8 @@ func TestWorkersHoldBackBeforeOutputFillsRedis(t *testing.T) {
 	testbed.StartNode(t, "workerd", noisyWorker("Soap", "http://worker:s3cret@"+gateway.Addr))
 	eventually(t, "both workers say that the store is full", func() bool {
 		held := 0
-		for _, worker := range fromJSON[tasks.Fleet](t, gateway.ok("workers", "list", "--json")).Workers {
-			if len(worker.Jobs) == 0 && len(worker.Types) > 0 && worker.Types[0].Hold == tasks.HoldStore {
+		for _, worker := range fromJSON[workers.Fleet](t, gateway.ok("workers", "list", "--json")).Workers {
+			if len(worker.Jobs) == 0 && len(worker.Types) > 0 && worker.Types[0].Hold == workers.HoldStore {
 				held++
 			}
 		}

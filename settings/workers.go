@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // DefaultHangAfter applies where AssumeHangAfter is not written, and only once
@@ -64,7 +65,7 @@ func (t JobType) DelayAfter(attempt int) time.Duration {
 }
 
 // WithRetryDelay gives a failed attempt its delay, unless the run has asked for one itself.
-func (t JobType) WithRetryDelay(result tasks.Result, attempt int) tasks.Result {
+func (t JobType) WithRetryDelay(result runs.Result, attempt int) runs.Result {
 	if result.Outcome == tasks.RunFailed && result.RetryDelay == 0 {
 		result.RetryDelay = t.DelayAfter(attempt)
 	}
@@ -73,11 +74,11 @@ func (t JobType) WithRetryDelay(result tasks.Result, attempt int) tasks.Result {
 
 // SlotLimits are the type's limits as a claim hands them to the store. There 0 is
 // no limit, so ask IsFull first.
-func (t JobType) SlotLimits() tasks.Seats {
+func (t JobType) SlotLimits() runs.SlotLimits {
 	if t.UseCPUThreshold {
-		return tasks.Seats{Fleet: t.FleetMaxJobs}
+		return runs.SlotLimits{Fleet: t.FleetMaxJobs}
 	}
-	return tasks.Seats{Fleet: t.FleetMaxJobs, Type: t.MaxNumberOfJobs}
+	return runs.SlotLimits{Fleet: t.FleetMaxJobs, Type: t.MaxNumberOfJobs}
 }
 
 // IsFull reports whether MaxNumberOfJobs keeps a machine that runs so many jobs of the type from starting another.

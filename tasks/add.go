@@ -8,9 +8,13 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/layout"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
-var addScript = newScript("add")
+var addScript = conn.NewScript(scripts, "add", conn.NewWork)
 
 // NewJob describes a job to add.
 type NewJob struct {
@@ -26,11 +30,11 @@ type NewJob struct {
 
 // Add stores jobs, all or none, and returns their ids in order.
 func (s *Store) Add(ctx context.Context, jobs ...NewJob) ([]string, error) {
-	ids, err := s.checkBatch(jobs)
+	ids, err := s.limits.CheckJobs(jobs...)
 	if err != nil || len(jobs) == 0 {
 		return ids, err
 	}
-	refusal, err := s.adds.call(ctx, newBatch(ids, jobs))
+	refusal, err := s.adds.Call(ctx, newBatch(ids, jobs))
 	if err = cmp.Or(err, refusal); err != nil {
 		return nil, err
 	}
@@ -44,36 +48,33 @@ type batch struct {
 	bytes  int
 }
 
-// mostCombinedBytes bounds the batches that share a script.
-const mostCombinedBytes = 256 << 10
-
 // size is about what the batch will take in the store, but for the overhead of one job.
-func (b batch) size() int { return b.bytes + jobOverhead*(b.jobs-1) }
+func (b batch) size() int { return b.bytes + conn.JobOverhead*(b.jobs-1) }
 
-// likeness is what the jobs of one group in a batch share.
-type likeness struct {
+// group is what neighbouring jobs of a batch share.
+type group struct {
 	jobType, userToken, flags string
 	hasToken                  bool
 }
 
-func (j NewJob) likeness() likeness {
-	return likeness{orEmpty(j.Type), orEmpty(j.UserToken), j.flags(), j.UserToken != nil}
+func (j NewJob) group() group {
+	return group{resp.OrEmpty(j.Type), resp.OrEmpty(j.UserToken), j.flags(), j.UserToken != nil}
 }
 
 func newBatch(ids []string, jobs []NewJob) batch {
 	b := batch{jobs: len(jobs)}
 	for first, end := 0, 0; first < len(jobs); first = end {
-		like := jobs[first].likeness()
-		for end = first + 1; end < len(jobs) && jobs[end].likeness() == like; {
+		like := jobs[first].group()
+		for end = first + 1; end < len(jobs) && jobs[end].group() == like; {
 			end++
 		}
 		queue := Queue(like.jobType)
 		alike := make([]any, 0, 4*(end-first))
 		for i := first; i < end; i++ {
-			message := encodeMessage(ids[i], queue, jobs[i])
+			message := layout.Message{Type: like.jobType, Payload: resp.OrEmpty(jobs[i].Metadata), UserToken: jobs[i].UserToken}.Encode(ids[i], queue)
 			alike, b.bytes = append(alike, "id", ids[i], "msg", []byte(message)), b.bytes+len(message)
 		}
-		b.groups = append(b.groups, "kind", like.flags+"/"+optionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType, "jobs", alike)
+		b.groups = append(b.groups, "kind", like.flags+"/"+layout.OptionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType, "jobs", alike)
 	}
 	return b
 }
@@ -81,7 +82,7 @@ func newBatch(ids []string, jobs []NewJob) batch {
 // addBatches stores as many batches as make a short script, and returns the refusal of each.
 func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []error, err error) {
 	// A large batch is first and alone in its script.
-	done, err := s.headroom.queueIfLarge(ctx, batches[0].size())
+	done, err := s.conn.Headroom.QueueIfLarge(ctx, batches[0].size())
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +90,11 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 	sent, jobs, bytes := make([]any, 0, 4*len(batches)), 0, 0
 	refusals = make([]error, 0, len(batches))
 	for i, b := range batches {
-		if bytes += b.size(); bytes > mostCombinedBytes && len(refusals) > 0 {
+		if bytes += b.size(); bytes > conn.MostCombinedBytes && len(refusals) > 0 {
 			break
 		}
-		// Here, and not in Add, so that callers who wait their turn are not all promised the same memory.
-		refusal := s.checkRoom(ctx, b.size())
+		// Here, and not in Add, so that callers who are waiting are not all promised the same memory.
+		refusal := s.conn.CheckHeadroom(ctx, b.size())
 		if refusal != nil && !errors.Is(refusal, ErrFull) {
 			return nil, refusal
 		}
@@ -104,56 +105,30 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 	if len(sent) == 0 {
 		return refusals, nil
 	}
-	reply, err := s.runOnce(ctx, addScript, "max_types", s.limits.Types, "job_count", jobs, "batches", sent)
-	for line := range strings.Lines(textAt(reply, 1)) {
+	reply, err := s.conn.RunOnce(ctx, addScript, "max_types", s.limits.Types, "job_count", jobs, "batches", sent)
+	for line := range strings.Lines(resp.Text(reply, 1)) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		refusals[number(fields[0])] = s.limits.refusal(fields[2], fields[1])
+		refusals[resp.ParseInt(fields[0])] = conn.Refusal(fields[2], fields[1], s.limits.Types)
 	}
 	return refusals, err
 }
 
-// checkBatch returns the ids that the jobs will have.
-func (s *Store) checkBatch(jobs []NewJob) ([]string, error) {
-	if len(jobs) > s.limits.Batch {
-		return nil, &LimitError{"jobs in a batch", s.limits.Batch, "limits.batch"}
-	}
-	ids := make([]string, len(jobs))
-	chosen := map[string]bool{}
-	for i, job := range jobs {
-		id, err := job.check(s.limits)
-		if err == nil && chosen[id] {
-			err = fmt.Errorf("%w: %s appears twice in the batch", ErrDuplicateID, id)
-		}
-		if err != nil && len(jobs) > 1 {
-			err = fmt.Errorf("job %d of %d: %w", i+1, len(jobs), err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if job.ID != "" {
-			chosen[id] = true
-		}
-		ids[i] = id
-	}
-	return ids, nil
-}
-
 func (j NewJob) check(limits Limits) (id string, err error) {
-	if err := limits.CheckType(orEmpty(j.Type)); err != nil {
+	if err := limits.CheckType(resp.OrEmpty(j.Type)); err != nil {
 		return "", err
 	}
-	if err := limits.CheckMetadata(orEmpty(j.Metadata)); err != nil {
+	if err := limits.CheckMetadata(resp.OrEmpty(j.Metadata)); err != nil {
 		return "", err
 	}
-	if err := limits.checkUserToken(orEmpty(j.UserToken)); err != nil {
+	if err := limits.CheckUserToken(resp.OrEmpty(j.UserToken)); err != nil {
 		return "", err
 	}
 	if j.ID == "" {
 		return uuid.NewString(), nil
 	}
-	id, ok := canonicalGUID(j.ID)
+	id, ok := layout.CanonicalGUID(j.ID)
 	if !ok {
-		return "", fmt.Errorf("%w: %s", ErrBadID, excerpt(j.ID))
+		return "", fmt.Errorf("%w: %s", ErrBadID, conn.Excerpt(j.ID))
 	}
 	return id, nil
 }
@@ -171,4 +146,30 @@ func (j NewJob) flags() string {
 		flags += "m"
 	}
 	return flags
+}
+
+// CheckJobs refuses what Add would without asking the store, and returns ids for the jobs.
+func (l Limits) CheckJobs(jobs ...NewJob) ([]string, error) {
+	if len(jobs) > l.Batch {
+		return nil, conn.OverLimit("jobs in a batch", l.Batch, "limits.batch")
+	}
+	ids := make([]string, len(jobs))
+	chosen := map[string]bool{}
+	for i, job := range jobs {
+		id, err := job.check(l)
+		if err == nil && chosen[id] {
+			err = fmt.Errorf("%w: %s appears twice in the batch", ErrDuplicateID, id)
+		}
+		if err != nil && len(jobs) > 1 {
+			err = fmt.Errorf("job %d of %d: %w", i+1, len(jobs), err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if job.ID != "" {
+			chosen[id] = true
+		}
+		ids[i] = id
+	}
+	return ids, nil
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 const guid = "3f2c8a10-0b7e-4d19-9c04-0e6a1b2d7f85"
@@ -115,7 +116,7 @@ func TestTypeWithoutJobsStopsCounting(t *testing.T) {
 	conform(t, func(f *fixture) {
 		small := f.open(tasks.Limits{Batch: 1, TypeLength: 9, Types: 1})
 		f.NoError(f.store.Delete(f.ctx, f.add("Typo")))
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		f.until("another type fits", func() bool {
 			_, err := small.Add(f.ctx, tasks.NewJob{Type: new("Ocr")})
 			return err == nil
@@ -149,7 +150,7 @@ func TestTypesNeverShareAQueue(t *testing.T) {
 		}
 		for _, jobType := range types {
 			f.Equal(fmt.Sprintf("%q", jobType), *f.claim(jobType).Job.Metadata)
-			f.Equal(tasks.QueueEmpty, f.miss(claimOf(jobType)))
+			f.Equal(runs.QueueEmpty, f.noJob(claimOf(jobType)))
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func TestPlainTaskIsAJob(t *testing.T) {
@@ -21,13 +23,13 @@ func TestPlainTaskIsAJob(t *testing.T) {
 	})
 }
 
-func TestUpkeepListsPlainTasksBeforeAnyClaim(t *testing.T) {
+func TestMaintenanceListsPlainTasksBeforeAnyClaim(t *testing.T) {
 	conform(t, func(f *fixture) {
-		f.NoError(f.store.NameTypes(f.ctx, []string{"Ocr"}))
+		f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"Ocr"}))
 		for range 450 {
 			f.enqueue("Ocr", asynq.Queue("ocr"))
 		}
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		f.until("all are listed", func() bool { return len(f.listed("user")) == 450 })
 	})
 }
@@ -75,8 +77,8 @@ func TestDeadlineIsHonoured(t *testing.T) {
 
 func TestDelayAndRetentionAreHonoured(t *testing.T) {
 	conform(t, func(f *fixture) {
-		f.NoError(f.store.NameTypes(f.ctx, []string{"Ocr"}))
-		defer f.startUpkeep()()
+		f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"Ocr"}))
+		defer f.startMaintenance()()
 		kept := f.add("Ocr")
 		f.drain("Ocr")
 		later := f.enqueue("Ocr", asynq.Queue("ocr"), asynq.ProcessIn(time.Hour))
@@ -111,9 +113,9 @@ func TestStrayTasksMoveOnlyIfTheirTypeIsNamed(t *testing.T) {
 		elsewhere := f.enqueue("Ocr", asynq.Queue("critical"))
 		f.gone(strays[0])
 
-		f.NoError(f.store.NameTypes(f.ctx, []string{"ocr"}))
+		f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"ocr"}))
 		f.Equal(tasks.New, f.get(strays[2]).Status, "shown by id at once")
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		f.until("all have moved", func() bool { return len(f.listed("user")) == 4 })
 		f.Equal(strays, f.drain("Ocr"))
 		f.Empty(f.searchAll(tasks.Filter{Type: new("email")}, 10))
@@ -136,7 +138,7 @@ func TestTasksOfOtherTypesInOurQueueAreNotRun(t *testing.T) {
 			}
 		}
 		f.Equal(ours, f.drain("Ocr"))
-		f.Equal(tasks.OnlyForeign, f.miss(claimOf("Ocr")))
+		f.Equal(runs.OnlyForeign, f.noJob(claimOf("Ocr")))
 		f.Equal(asynq.TaskStatePending, f.task("ocr", foreign[0]).State)
 	})
 }

@@ -3,12 +3,15 @@ package tasks_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/lua"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestInspectorSeesOurJobs(t *testing.T) {
@@ -45,7 +48,7 @@ func TestDailyCountersUseAsynqsDates(t *testing.T) {
 			for _, first := range []time.Month{time.January, time.March, time.August} {
 				start := time.Date(year, first, 1, 0, 0, 0, 0, time.UTC)
 				for _, at := range []time.Time{start, start.Add(-time.Second)} {
-					date, err := tasks.DateInLua(f.ctx, f.store, at)
+					date, err := f.dateInLua(at)
 					f.NoError(err)
 					f.Equal(at.Format(time.DateOnly), date)
 				}
@@ -71,7 +74,7 @@ func TestPausedQueueGivesNoJobs(t *testing.T) {
 	conform(t, func(f *fixture) {
 		f.add("Ocr")
 		f.NoError(f.inspector.PauseQueue("ocr"))
-		f.Equal(tasks.QueuePaused, f.miss(claimOf("Ocr")))
+		f.Equal(runs.QueuePaused, f.noJob(claimOf("Ocr")))
 		f.NoError(f.inspector.UnpauseQueue("ocr"))
 		f.claim("Ocr")
 	})
@@ -89,9 +92,9 @@ func TestTasksDeletedByTheInspectorLeaveTheIndex(t *testing.T) {
 	})
 }
 
-func TestUpkeepSweepsWhatNobodyReads(t *testing.T) {
+func TestMaintenanceSweepsWhatNobodyReads(t *testing.T) {
 	conform(t, func(f *fixture) {
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		for range 2 {
 			f.addMany(300, tasks.NewJob{Type: new("Ocr"), UserToken: new("user")})
 			f.finish(f.claim("Ocr"), completed)
@@ -183,4 +186,10 @@ func TestFailedJobsOutliveAsynqsArchiveLimit(t *testing.T) {
 		f.NoError(f.store.Delete(f.ctx, id))
 	}
 	f.checkIntegrity()
+}
+
+// dateInLua returns the day that the scripts' counters use at a given time.
+func (f *fixture) dateInLua(at time.Time) (string, error) {
+	source := strings.Replace(lua.Link("--include counters\nreturn today()").Text, "redis.call('TIME')", "{ ARGV[1], 0 }", 1)
+	return f.store.Redis().Eval(f.ctx, source, nil, at.Unix()).Text()
 }

@@ -1,12 +1,17 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
 )
+
+var runNowScript = conn.NewScript(scripts, "run_now", conn.Durable)
 
 // Action is a change that Apply makes to many jobs.
 type Action func(ctx context.Context, s *Store, id string) (changed bool, err error)
@@ -52,7 +57,7 @@ func (s *Store) Apply(ctx context.Context, action Action, filter Filter, cursor 
 		ids = append(ids, job.ID)
 	}
 	statuses, _ := filter.statusList()
-	guarded := &Store{connection: s.connection, guard: statuses}
+	guarded := &Store{shared: s.shared, guard: statuses}
 	changed, err = guarded.ApplyTo(ctx, action, ids)
 	return changed, page.Next, err
 }
@@ -79,4 +84,38 @@ func (s *Store) ApplyTo(ctx context.Context, action Action, ids []string) (chang
 	}
 	err = calls.Wait()
 	return slices.DeleteFunc(changed, func(id string) bool { return id == "" }), err
+}
+
+// AbortUnfinished is Abort for a caller that must know whether it changed anything.
+// It returns the status of a job that had ended already, and otherwise none.
+func (s *Store) AbortUnfinished(ctx context.Context, id string, reason *string) (ended Status, err error) {
+	unfinished, _ := Filter{Statuses: []Status{New, Queried, Started}}.statusList()
+	guarded := &Store{shared: s.shared, guard: cmp.Or(s.guard, unfinished)}
+	for {
+		aborted, err := guarded.Abort(ctx, id, reason)
+		if aborted || err != nil && (s.guard != "" || !errors.Is(err, ErrNotFound)) {
+			return "", err
+		}
+		job, err := s.Get(ctx, id)
+		if err != nil {
+			return "", err
+		}
+		// Otherwise it has been reset between the two calls.
+		if job.Status.Final() {
+			return job.Status, nil
+		}
+	}
+}
+
+// Within returns a view of the store whose Abort, Reset, Delete and RunNow find
+// a job only while it is in a queue with an Asynq state, such as "pending". Do not close the view.
+func (s *Store) Within(queue, state string) *Store {
+	return &Store{shared: s.shared, guard: state + "/" + queue}
+}
+
+// RunNow ends the wait of a job that is delayed, backing off or grouped, and
+// keeps its attempts. It leaves any other job as it is. An unknown id is ErrNotFound.
+func (s *Store) RunNow(ctx context.Context, id string) error {
+	_, err := s.conn.RunOnJob(ctx, s.conn.RunOnce, runNowScript, id, "statuses", s.guard)
+	return err
 }

@@ -3,23 +3,26 @@ package tasks
 import (
 	"context"
 	"strings"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 var (
-	abortScript  = newScript("abort")
-	resetScript  = newScript("reset")
-	deleteScript = newScript("delete")
+	abortScript  = conn.NewScript(scripts, "abort", conn.Durable)
+	resetScript  = conn.NewScript(scripts, "reset", conn.Durable)
+	deleteScript = conn.NewScript(scripts, "delete", conn.Durable)
 )
 
 // Abort makes a waiting job Aborted, and tells a running one to stop. It returns
 // false, and changes nothing, if the job has completed or failed. An unknown id
 // is ErrNotFound.
 func (s *Store) Abort(ctx context.Context, id string, reason *string) (bool, error) {
-	if len(orEmpty(reason)) > s.limits.Metadata {
-		return false, &LimitError{"bytes in an abort reason", s.limits.Metadata, "limits.metadata"}
+	if len(resp.OrEmpty(reason)) > s.limits.Metadata {
+		return false, conn.OverLimit("bytes in an abort reason", s.limits.Metadata, "limits.metadata")
 	}
-	reply, err := s.runOnJob(ctx, s.runOnce, abortScript, id, "statuses", s.guard, "reason", reason)
-	return textAt(reply, 0) == "ok", err
+	reply, err := s.conn.RunOnJob(ctx, s.conn.RunOnce, abortScript, id, "statuses", s.guard, "reason", reason)
+	return resp.Text(reply, 0) == "ok", err
 }
 
 // Changes are what a reset replaces. An empty field keeps the job's value.
@@ -39,17 +42,17 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 		return nil, err
 	}
 	var reply any
-	for again := true; again; again = textAt(reply, 0) == "again" {
-		reply, err = s.runOnJob(ctx, s.runOnce, resetScript, id, "statuses", s.guard,
-			"metadata", unlessEmpty(changes.Metadata), "type", unlessEmpty(changes.Type), "queue", Queue(changes.Type), "max_types", s.limits.Types)
+	for again := true; again; again = resp.Text(reply, 0) == "again" {
+		reply, err = s.conn.RunOnJob(ctx, s.conn.RunOnce, resetScript, id, "statuses", s.guard,
+			"metadata", resp.UnlessEmpty(changes.Metadata), "type", resp.UnlessEmpty(changes.Type), "queue", Queue(changes.Type), "max_types", s.limits.Types)
 		if err != nil {
 			return nil, err
 		}
 	}
-	if err := s.limits.refusal(textAt(reply, 0), textAt(reply, 1)); err != nil {
+	if err := conn.Refusal(resp.Text(reply, 0), resp.Text(reply, 1), s.limits.Types); err != nil {
 		return nil, err
 	}
-	if name, typed := strings.CutPrefix(textAt(reply, 1), "="); typed {
+	if name, typed := strings.CutPrefix(resp.Text(reply, 1), "="); typed {
 		return &name, nil
 	}
 	return nil, nil
@@ -58,13 +61,6 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 // Delete removes a job in any status, and tells a running one to stop. An
 // unknown id is ErrNotFound.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	_, err := s.runOnJob(ctx, s.runOnce, deleteScript, id, "statuses", s.guard)
+	_, err := s.conn.RunOnJob(ctx, s.conn.RunOnce, deleteScript, id, "statuses", s.guard)
 	return err
-}
-
-func unlessEmpty(value string) *string {
-	if value == "" {
-		return nil
-	}
-	return &value
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // inEveryState returns a job for each way in which one can be stored, each of a type of its own.
@@ -20,7 +22,7 @@ func (f *fixture) inEveryState() map[string]string {
 		jobs[state] = f.add(state)
 	}
 	f.claim("running")
-	f.finish(f.claim("backing off"), tasks.Result{Outcome: tasks.RunFailed, RetryDelay: time.Hour})
+	f.finish(f.claim("backing off"), runs.Result{Outcome: tasks.RunFailed, RetryDelay: time.Hour})
 	f.finish(f.claim("completed"), completed)
 	f.finish(f.claim("failed"), failedNow)
 	f.abort(jobs["aborted"])
@@ -54,7 +56,7 @@ func TestAbortInEveryState(t *testing.T) {
 			f.True(aborted && after.MustAbort, state)
 			f.Equal("enough", *after.AbortReason)
 			f.Equal(map[bool]tasks.Status{true: tasks.Started, false: tasks.Aborted}[state == "running"], after.Status, state)
-			f.Equal(tasks.QueueEmpty, f.miss(claimOf(state)))
+			f.Equal(runs.QueueEmpty, f.noJob(claimOf(state)))
 		}
 	})
 }
@@ -68,10 +70,10 @@ func TestAbortedJobIsNeverRetried(t *testing.T) {
 			id := f.add("Ocr")
 			run := f.claim("Ocr")
 			f.abort(id)
-			f.Equal(tasks.StopForAbort, f.renew(run, tasks.Progress{}))
-			f.True(f.finish(run, tasks.Result{Outcome: outcome}))
+			f.Equal(runs.StopForAbort, f.renew(run, runs.Progress{}))
+			f.True(f.finish(run, runs.Result{Outcome: outcome}))
 			f.Equal(status, f.get(id).Status, outcome)
-			f.Equal(tasks.QueueEmpty, f.miss(claimOf("Ocr")))
+			f.Equal(runs.QueueEmpty, f.noJob(claimOf("Ocr")))
 		}
 	})
 }
@@ -93,12 +95,12 @@ func TestDeletedRunIsToldAndCannotTouchASuccessor(t *testing.T) {
 		f.addJob(job)
 		run := f.claim("Ocr")
 		f.NoError(f.store.Delete(f.ctx, guid))
-		f.Equal(tasks.StopForDelete, f.renew(run, tasks.Progress{Percent: new(5)}))
+		f.Equal(runs.StopForDelete, f.renew(run, runs.Progress{Percent: new(5)}))
 		f.gone(guid)
 
 		f.addJob(job)
 		successor := f.claim("Ocr")
-		f.Equal(tasks.StopAtOnce, f.renew(run, tasks.Progress{Percent: new(5)}))
+		f.Equal(runs.StopAtOnce, f.renew(run, runs.Progress{Percent: new(5)}))
 		f.False(f.finish(run, completed))
 		f.Equal(&successor.Job, f.get(guid))
 	})
@@ -129,7 +131,7 @@ func TestResetChangesTypeAndMetadata(t *testing.T) {
 		f.Nil(f.reset(id, tasks.Changes{}))
 		f.Equal("VIDEO", *f.reset(id, tasks.Changes{Type: "VIDEO", Metadata: "other"}))
 		f.Equal("other", *f.get(id).Metadata)
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("")))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("")))
 		f.Equal([]string{older, id, newer}, f.drain("Video"), "oldest first")
 	})
 }
@@ -140,11 +142,11 @@ func TestResetJobWaitsForItsOldRun(t *testing.T) {
 		run := f.claim("Ocr")
 		f.reset(id, tasks.Changes{Type: "Video", Metadata: "other"})
 		f.reset(id, tasks.Changes{})
-		f.Equal(tasks.StopForReset, f.renew(run, tasks.Progress{Percent: new(9)}))
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Video")))
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Ocr")))
+		f.Equal(runs.StopForReset, f.renew(run, runs.Progress{Percent: new(9)}))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Video")))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Ocr")))
 
-		f.False(f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Metadata: new("stale")}))
+		f.False(f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Metadata: new("stale")}))
 		job := f.claim("Video").Job
 		f.Equal([]any{"other", 1, 0}, []any{*job.Metadata, job.Attempts, job.Percent})
 		runs, err := f.store.Runs(f.ctx, id)
@@ -163,7 +165,7 @@ func TestResetJobCanBeAbortedWhileItsOldRunEnds(t *testing.T) {
 		f.Equal(tasks.Aborted, f.get(id).Status)
 		f.finish(run, completed)
 		f.Equal(tasks.Aborted, f.get(id).Status)
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Ocr")))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Ocr")))
 	})
 }
 
@@ -171,9 +173,9 @@ func TestListenerHearsOfChanges(t *testing.T) {
 	conform(t, func(f *fixture) {
 		heard := make(chan string, 10)
 		f.background(func(ctx context.Context) {
-			f.store.Listen(ctx, tasks.Listener{
+			workers.Of(f.store).Listen(ctx, workers.Listener{
 				Run:       func(token string) { heard <- "run " + token },
-				Orders:    func() { heard <- "orders" },
+				Controls:  func() { heard <- "orders" },
 				Connected: func() { heard <- "connected" },
 			})
 		})
@@ -200,7 +202,7 @@ func TestListenerHearsOfChanges(t *testing.T) {
 		f.NoError(f.inspector.CancelProcessing(cancelled))
 		expect("run " + run.Token)
 		f.Equal([]bool{true, false}, []bool{f.get(cancelled).MustAbort, f.get(waiting).MustAbort})
-		f.NoError(f.store.SetPaused(f.ctx, "Worker1", true))
+		f.NoError(workers.Of(f.store).SetPaused(f.ctx, "Worker1", true))
 		expect("orders")
 	})
 }

@@ -4,12 +4,13 @@ import (
 	"testing"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // claimCores claims for a machine of four cores.
-func claimCores(jobType string, cores int) tasks.Claim {
+func claimCores(jobType string, cores int) runs.Claim {
 	claim := claimOf(jobType)
-	claim.Seats = tasks.Seats{Cores: cores, MachineCores: 4}
+	claim.Slots = runs.SlotLimits{Cores: cores, MachineCores: 4}
 	return claim
 }
 
@@ -19,7 +20,7 @@ func TestJobsOfSeveralTypesShareTheCoresOfEachMachine(t *testing.T) {
 		f.addMany(3, tasks.NewJob{Type: new("One")})
 		three := f.take(claimCores("Three", 3))
 		f.take(claimCores("One", 1))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("One", 1)))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("One", 1)))
 
 		elsewhere := claimCores("One", 1)
 		elsewhere.Worker = "Worker2"
@@ -31,24 +32,24 @@ func TestJobsOfSeveralTypesShareTheCoresOfEachMachine(t *testing.T) {
 	})
 }
 
-func TestAJobThatMustBeAloneKeepsItsTurn(t *testing.T) {
+func TestAJobThatMustBeAloneKeepsItsPlace(t *testing.T) {
 	conform(t, func(f *fixture) {
 		f.addMany(2, tasks.NewJob{Type: new("One")})
 		f.add("All")
 		f.add("One")
 		f.add("Uncounted")
 		first := f.take(claimCores("One", 1))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("All", tasks.Alone)))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("All", runs.Alone)))
 		second := f.take(claimCores("One", 1))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("One", 1)), "the third is younger")
-		f.Equal(tasks.CoresFull, f.miss(claimOf("Uncounted")))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("One", 1)), "the third is younger")
+		f.Equal(runs.CoresFull, f.noJob(claimOf("Uncounted")))
 
 		f.finish(first, completed)
-		f.Equal(tasks.CoresFull, f.miss(claimCores("All", tasks.Alone)))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("All", runs.Alone)))
 		f.finish(second, completed)
-		alone := f.take(claimCores("All", tasks.Alone))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("One", 1)))
-		f.Equal(tasks.CoresFull, f.miss(claimOf("Uncounted")))
+		alone := f.take(claimCores("All", runs.Alone))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("One", 1)))
+		f.Equal(runs.CoresFull, f.noJob(claimOf("Uncounted")))
 		f.finish(alone, completed)
 		f.take(claimCores("One", 1))
 		f.claim("Uncounted")
@@ -59,24 +60,24 @@ func TestAQueueThatCannotRunHoldsNoOtherBack(t *testing.T) {
 	conform(t, func(f *fixture) {
 		f.addMany(2, tasks.NewJob{Type: new("Licensed")})
 		f.addMany(4, tasks.NewJob{Type: new("One")})
-		licensed := func() tasks.Claim {
+		licensed := func() runs.Claim {
 			claim := claimCores("Licensed", 1)
-			claim.Seats.Fleet = 1
+			claim.Slots.Fleet = 1
 			return claim
 		}
 		f.take(licensed())
-		f.Equal(tasks.CoresFull, f.miss(claimCores("One", 1)))
-		f.Equal(tasks.FleetFull, f.miss(licensed()))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("One", 1)))
+		f.Equal(runs.FleetFull, f.noJob(licensed()))
 		f.take(claimCores("One", 1))
 
-		f.Equal(tasks.CoresFull, f.miss(claimCores("Licensed", 4)))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("Licensed", 4)))
 		f.NoError(f.inspector.PauseQueue("licensed"))
 		f.take(claimCores("One", 1))
 
 		f.NoError(f.inspector.UnpauseQueue("licensed"))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("Licensed", 4)))
-		f.until("a worker that stopped asking has lost its turn", func() bool {
-			run, _, err := f.store.Claim(f.ctx, claimCores("One", 1))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("Licensed", 4)))
+		f.until("a worker that stopped asking has lost its place", func() bool {
+			run, _, err := runs.Of(f.store).Claim(f.ctx, claimCores("One", 1))
 			f.NoError(err)
 			return run != nil
 		})
@@ -88,10 +89,10 @@ func TestAJobThatKeepsPassingItselfOnCannotKeepTheMachine(t *testing.T) {
 		f.add("One")
 		looping := f.take(claimCores("One", 1))
 		f.add("All")
-		f.Equal(tasks.CoresFull, f.miss(claimCores("All", tasks.Alone)))
-		f.finish(looping, tasks.Result{Outcome: tasks.RunPassedOn})
-		f.Equal(tasks.CoresFull, f.miss(claimCores("One", 1)))
-		f.take(claimCores("All", tasks.Alone))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("All", runs.Alone)))
+		f.finish(looping, runs.Result{Outcome: tasks.RunPassedOn})
+		f.Equal(runs.CoresFull, f.noJob(claimCores("One", 1)))
+		f.take(claimCores("All", runs.Alone))
 	})
 }
 
@@ -101,7 +102,7 @@ func TestJobsWithoutCoresGoOnUntilItIsTheTurnOfOneThatMustBeAlone(t *testing.T) 
 		f.add("All")
 		f.add("Uncounted")
 		f.take(claimCores("One", 1))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("All", tasks.Alone)))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("All", runs.Alone)))
 		f.claim("Uncounted")
 	})
 }

@@ -1,11 +1,10 @@
-// Package tasks stores jobs as Asynq tasks in Redis, and is the Go client for
-// adding and following them.
+// Package tasks is jobgate's Go client. It adds jobs, and reads, follows, aborts, resets
+// and deletes them, straight in the Redis that stores them. Start with [Open], [Store.Add]
+// and [Store.Wait].
 //
-// A [Store] serves three kinds of caller. Clients add, read, watch, abort, reset
-// and delete jobs. Workers claim a job, renew its lease and finish it, fenced by a
-// run token. Every long-lived process also runs an [Upkeep], which recovers the
-// jobs of lost workers.
+// Each job is an Asynq task. Each change is one Lua script, so it is atomic, runs on
+// Redis's clock and is safe to send twice.
 //
-// Each transition is one Lua script, so it is atomic, runs on Redis's clock and
-// is safe to send twice.
+// The packages under this one serve jobgate's own gateways and workers, and may change
+// in any release.
 package tasks

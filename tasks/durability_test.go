@@ -10,13 +10,14 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
-func (f *fixture) assessment(subject string) tasks.Assessment {
+func (f *fixture) assessment(subject string) admin.Assessment {
 	f.t.Helper()
-	all, err := f.store.Assess(f.ctx)
+	all, err := admin.Of(f.store).Assess(f.ctx)
 	f.NoError(err)
-	at := slices.IndexFunc(all, func(a tasks.Assessment) bool { return a.Subject == subject })
+	at := slices.IndexFunc(all, func(a admin.Assessment) bool { return a.Subject == subject })
 	f.NotEqual(-1, at, "nothing about %s in %v", subject, all)
 	return all[at]
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 const (
@@ -27,7 +30,7 @@ type Event struct {
 	Percent int    `json:"percent"`
 }
 
-// Events is a stretch of the store's event stream.
+// Events is a page of the store's event stream.
 type Events struct {
 	Events []Event
 	// Cursor resumes the stream after these events.
@@ -38,9 +41,9 @@ type Events struct {
 
 // EventCursor returns the cursor from which NextEvents gives only future events.
 func (s *Store) EventCursor(ctx context.Context) (string, error) {
-	last, err := s.redis.XRevRangeN(ctx, eventsKey, "+", "-", 1).Result()
+	last, err := s.conn.Redis.XRevRangeN(ctx, eventsKey, "+", "-", 1).Result()
 	if err != nil || len(last) == 0 {
-		return beforeAllEvents, storeError(err)
+		return beforeAllEvents, conn.StoreError(err)
 	}
 	return last[0].ID, nil
 }
@@ -48,7 +51,7 @@ func (s *Store) EventCursor(ctx context.Context) (string, error) {
 // CheckEventCursor refuses text that is not in the form of a cursor.
 func CheckEventCursor(cursor string) error {
 	if !eventCursor.MatchString(cursor) {
-		return fmt.Errorf("%w: %s is not an event cursor", ErrInvalid, excerpt(cursor))
+		return fmt.Errorf("%w: %s is not an event cursor", ErrInvalid, conn.Excerpt(cursor))
 	}
 	return nil
 }
@@ -64,8 +67,8 @@ func (s *Store) NextEvents(ctx context.Context, cursor string) (Events, error) {
 			return events, err
 		}
 		// Readers that are up to date have the same cursor, and so share a connection.
-		s.waits.await(ctx, "events/"+cursor, func(ctx context.Context, client *redis.Client) error {
-			return client.XRead(ctx, &redis.XReadArgs{Streams: []string{eventsKey, cursor}, Count: 1, Block: blockFor}).Err()
+		s.conn.Waits.Await(ctx, "events/"+cursor, func(ctx context.Context, client *redis.Client) error {
+			return client.XRead(ctx, &redis.XReadArgs{Streams: []string{eventsKey, cursor}, Count: 1, Block: conn.BlockFor}).Err()
 		})
 		if err := ctx.Err(); err != nil {
 			return events, err
@@ -76,13 +79,13 @@ func (s *Store) NextEvents(ctx context.Context, cursor string) (Events, error) {
 func (s *Store) readEvents(ctx context.Context, cursor string) (Events, error) {
 	const most = 200
 	events := Events{Cursor: cursor}
-	entries, err := s.redis.XRangeN(ctx, eventsKey, cursor, "+", most).Result()
+	entries, err := s.conn.Redis.XRangeN(ctx, eventsKey, cursor, "+", most).Result()
 	switch {
 	case err != nil:
-		return events, storeError(err)
+		return events, conn.StoreError(err)
 	case len(entries) > 0 && entries[0].ID == cursor:
 		entries = entries[1:]
-	case cursor != beforeAllEvents || len(entries) == most && s.redis.XLen(ctx, eventsKey).Val() >= eventsKept:
+	case cursor != beforeAllEvents || len(entries) == most && s.conn.Redis.XLen(ctx, eventsKey).Val() >= eventsKept:
 		end, err := s.EventCursor(ctx)
 		if err != nil {
 			return events, err
@@ -94,7 +97,7 @@ func (s *Store) readEvents(ctx context.Context, cursor string) (Events, error) {
 		for id, value := range entry.Values {
 			status, rest, _ := strings.Cut(fmt.Sprint(value), "/")
 			percent, queue, _ := strings.Cut(rest, "/")
-			events.Events = append(events.Events, Event{JobID: id, Queue: queue, Status: Status(status), Percent: int(number(percent))})
+			events.Events = append(events.Events, Event{JobID: id, Queue: queue, Status: Status(status), Percent: int(resp.ParseInt(percent))})
 		}
 	}
 	return events, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestEventsResumeFromACursor(t *testing.T) {
@@ -25,7 +26,7 @@ func TestEventsResumeFromACursor(t *testing.T) {
 		id := f.add("Ocr")
 		f.Equal(tasks.Event{JobID: id, Queue: "ocr", Status: tasks.New}, last())
 		run := f.claim("Ocr")
-		f.renew(run, tasks.Progress{Percent: new(30)})
+		f.renew(run, runs.Progress{Percent: new(30)})
 		f.Equal(tasks.Event{JobID: id, Queue: "ocr", Status: tasks.Started, Percent: 30}, last())
 		f.background(func(ctx context.Context) {
 			time.Sleep(50 * time.Millisecond)
@@ -39,7 +40,7 @@ func TestEachChangeSendsOneEvent(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Ocr")
 		f.finish(f.claim("Ocr"), failed)
-		f.finish(f.claim("Ocr"), tasks.Result{Outcome: tasks.RunCompleted, Metadata: new("result")})
+		f.finish(f.claim("Ocr"), runs.Result{Outcome: tasks.RunCompleted, Metadata: new("result")})
 		f.reset(id, tasks.Changes{Type: "Video", Metadata: "other"})
 		f.abort(id)
 		events, err := f.store.NextEvents(f.ctx, "0-0")
@@ -69,10 +70,10 @@ func TestCursorThatWasTrimmedAwaySaysSo(t *testing.T) {
 func TestWatchFollowsAJobToItsEnd(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Ocr")
-		var run *tasks.Run
+		var run *runs.Run
 		steps := []func(){
 			func() { run = f.claim("Ocr") },
-			func() { f.renew(run, tasks.Progress{Percent: new(50)}) },
+			func() { f.renew(run, runs.Progress{Percent: new(50)}) },
 			func() { f.finish(run, completed) },
 			func() {},
 		}

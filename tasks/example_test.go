@@ -10,6 +10,7 @@ import (
 
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func ExampleStore_Add() {
@@ -111,13 +112,13 @@ func advanceExampleJob(ctx context.Context, store *tasks.Store, id string) {
 	const token = "example"
 	if must(store.Get(ctx, id)).Status != tasks.New {
 		// The example may close the store as soon as the outcome shows.
-		_, _ = store.Finish(ctx, token, id, tasks.Result{Outcome: tasks.RunCompleted, Metadata: new("scan-1.pdf")})
+		_, _ = runs.Of(store).Finish(ctx, token, id, runs.Result{Outcome: tasks.RunCompleted, Metadata: new("scan-1.pdf")})
 		return
 	}
-	if _, _, err := store.Claim(ctx, tasks.Claim{Token: token, Type: "Ocr", Worker: "Worker1", Lease: time.Minute}); err != nil {
+	if _, _, err := runs.Of(store).Claim(ctx, runs.Claim{Token: token, Type: "Ocr", Worker: "Worker1", Lease: time.Minute}); err != nil {
 		log.Panic(err)
 	}
-	must(store.Renew(ctx, token, tasks.Progress{Percent: new(50)}))
+	must(runs.Of(store).Renew(ctx, token, runs.Progress{Percent: new(50)}))
 }
 
 func must[T any](value T, err error) T {

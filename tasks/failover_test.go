@@ -9,6 +9,8 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // A frozen primary closes no connection, so nothing but the Sentinels says that it is gone.
@@ -23,12 +25,12 @@ func TestWaitsAndSubscriptionsLeaveAFrozenPrimary(t *testing.T) {
 
 	var nudged, taken atomic.Bool
 	f.background(func(ctx context.Context) {
-		f.store.Listen(ctx, tasks.Listener{Run: func(token string) { nudged.Store(token == run.Token) }, Orders: func() {}, Connected: func() {}})
+		workers.Of(f.store).Listen(ctx, workers.Listener{Run: func(token string) { nudged.Store(token == run.Token) }, Controls: func() {}, Connected: func() {}})
 	})
 	f.background(func(ctx context.Context) {
 		for claim := claimOf("Video"); ctx.Err() == nil && !taken.Load(); {
-			f.store.AwaitWork(ctx, "Video")
-			run, _, _ := f.store.Claim(ctx, claim)
+			runs.Of(f.store).AwaitWork(ctx, "Video")
+			run, _, _ := runs.Of(f.store).Claim(ctx, claim)
 			taken.Store(run != nil)
 		}
 	})

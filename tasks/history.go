@@ -4,11 +4,15 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/layout"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 var (
-	historyScript = newScript("history")
-	runTextScript = newScript("run_text")
+	historyScript = conn.NewScript(scripts, "history", conn.Transient)
+	runTextScript = conn.NewScript(scripts, "run_text", conn.Transient)
 )
 
 // RunRecord is one run in a job's history.
@@ -30,41 +34,42 @@ type RunRecord struct {
 
 // Runs returns a job's last 100 runs, oldest first, or ErrNotFound.
 func (s *Store) Runs(ctx context.Context, id string) ([]RunRecord, error) {
-	reply, err := s.runOnJob(ctx, s.run, historyScript, id)
+	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, historyScript, id)
 	if err != nil {
 		return nil, err
 	}
 	runs := []RunRecord{}
-	for n, entry := range pairs(item(reply, 2)) {
-		runs = append(runs, decodeRun(int(number(n)), entry))
+	for n, entry := range resp.Pairs(resp.Item(reply, 2)) {
+		runs = append(runs, RunRecord{Number: int(resp.ParseInt(n))}.Decoded(entry))
 	}
-	if job := decodeRecord(item(reply, 1)); job.runIsOpen {
-		runs = append(runs, RunRecord{Number: job.runs, Attempt: job.Attempts, Worker: orEmpty(job.Worker), StartedAt: job.StartedAt})
+	var job Job
+	if details := job.Decode(layout.RecordFields(resp.Item(reply, 1))); details.RunIsOpen {
+		runs = append(runs, RunRecord{Number: details.Runs, Attempt: job.Attempts, Worker: resp.OrEmpty(job.Worker), StartedAt: job.StartedAt})
 	}
 	return runs, nil
 }
 
-// decodeRun reads what write_history() in the scripts stores.
-func decodeRun(n int, entry string) RunRecord {
-	var fields [12]protoValue
-	for field, value := range protoFields(entry) {
+// Decoded adds to a run's number what write_history() stores. It is for the packages under this one.
+func (r RunRecord) Decoded(entry string) RunRecord {
+	var fields [12]layout.ProtoValue
+	for field, value := range layout.ProtoFields(entry) {
 		if int(field) < len(fields) {
 			fields[field] = value
 		}
 	}
 	return RunRecord{
-		Number:      n,
-		Worker:      fields[1].text,
-		Attempt:     int(fields[2].number),
-		StartedAt:   instant(fields[3].number),
-		EndedAt:     instant(fields[4].number),
-		Outcome:     Outcome(fields[5].text),
-		ErrorID:     int32(number(fields[6].text)),
-		Error:       fields[7].text,
-		CPUTime:     time.Duration(fields[8].number) * time.Millisecond,
-		PeakMemory:  fields[9].number,
-		Note:        strings.ToValidUTF8(fields[10].text, ""),
-		ReportBytes: int(fields[11].number),
+		Number:      r.Number,
+		Worker:      fields[1].Text,
+		Attempt:     int(fields[2].Int),
+		StartedAt:   resp.Time(fields[3].Int),
+		EndedAt:     resp.Time(fields[4].Int),
+		Outcome:     Outcome(fields[5].Text),
+		ErrorID:     int32(resp.ParseInt(fields[6].Text)),
+		Error:       fields[7].Text,
+		CPUTime:     time.Duration(fields[8].Int) * time.Millisecond,
+		PeakMemory:  fields[9].Int,
+		Note:        strings.ToValidUTF8(fields[10].Text, ""),
+		ReportBytes: int(fields[11].Int),
 	}
 }
 
@@ -80,9 +85,27 @@ func (s *Store) Report(ctx context.Context, id string, run int) (string, error) 
 }
 
 func (s *Store) runText(ctx context.Context, id, kind string, run int) (string, error) {
-	reply, err := s.runOnJob(ctx, s.run, runTextScript, id, "kind", kind, "run", run)
+	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, runTextScript, id, "kind", kind, "run", run)
 	if err != nil {
 		return "", err
 	}
-	return readOutput(textAt(reply, 1), textAt(reply, 2))
+	return layout.ReadOutput(resp.Text(reply, 1), resp.Text(reply, 2))
 }
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes that a worker reports.
+const (
+	RunCompleted Outcome = "completed"
+	RunFailed    Outcome = "failed"
+	RunAborted   Outcome = "aborted"
+	RunPassedOn  Outcome = "passed_on" // the job starts over, perhaps under another type
+	RunReturned  Outcome = "returned"  // the job goes back to the queue with its attempt
+)
+
+// The outcomes that only the store records.
+const (
+	RunLost  Outcome = "lost"  // the lease ran out
+	RunReset Outcome = "reset" // a client reset the job during the run
+)

@@ -10,7 +10,7 @@ import (
 )
 
 // checkIntegrity reads the raw keys, and fails unless lists, indexes, runs and
-// seats agree with the task hashes.
+// slots agree with the task hashes.
 func (f *fixture) checkIntegrity() {
 	f.t.Helper()
 	db := f.store.Redis()
@@ -41,7 +41,7 @@ func (f *fixture) checkIntegrity() {
 	}
 	f.Empty(want, "missing lists")
 	f.checkQueues()
-	f.checkSeats()
+	f.checkSlots()
 }
 
 func countEach(ids []string) map[string]int {
@@ -71,20 +71,20 @@ func (f *fixture) checkQueues() {
 	}
 }
 
-func (f *fixture) checkSeats() {
+func (f *fixture) checkSlots() {
 	db := f.store.Redis()
 	runs := db.HGetAll(f.ctx, "jobgate:runs").Val()
-	var seats []string
+	var slots []string
 	for run := range maps.Values(runs) {
 		parts := strings.Split(run, "/")
-		seats = append(seats, parts[2]+"/", parts[2]+"/"+parts[1], "/"+parts[1])
+		slots = append(slots, parts[2]+"/", parts[2]+"/"+parts[1], "/"+parts[1])
 		_, cores, _ := strings.Cut(parts[0], "+")
 		count, _ := strconv.Atoi(cores)
-		seats = append(seats, slices.Repeat([]string{"//" + parts[1]}, count)...)
+		slots = append(slots, slices.Repeat([]string{"//" + parts[1]}, count)...)
 	}
 	want := map[string]string{}
-	for seat, count := range countEach(seats) {
-		want[seat] = strconv.Itoa(count)
+	for slot, count := range countEach(slots) {
+		want[slot] = strconv.Itoa(count)
 	}
 	f.Equal(want, db.HGetAll(f.ctx, "jobgate:seats").Val())
 	f.EqualValues(len(runs), db.ZCard(f.ctx, "jobgate:leases").Val())

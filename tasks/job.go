@@ -2,9 +2,11 @@ package tasks
 
 import (
 	"iter"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/tasks/internal/layout"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 // Status is where a job stands.
@@ -72,64 +74,43 @@ type Job struct {
 }
 
 // TypeName returns the job's type, which is empty for an untyped job.
-func (j *Job) TypeName() string { return orEmpty(j.Type) }
+func (j *Job) TypeName() string { return resp.OrEmpty(j.Type) }
 
-// record is a job with the parts of its hash that only this package uses.
-type record struct {
-	Job
-	message   message
-	runs      int
-	runIsOpen bool // the latest run has no history entry yet
+// jobIn reads a reply of record() in the scripts.
+func jobIn(reply any) *Job {
+	var job Job
+	job.Decode(layout.RecordFields(reply))
+	return &job
 }
 
-// recordFields name what record() in the scripts returns after its verdict.
-var recordFields = strings.Fields(`id msg added status updated no_type no_metadata run runs attempts reset_to
-	started completed failed worker percent note error_id error abort abort_reason parent part parts`)
-
-func decodeRecord(reply any) *record {
-	return decodeJob(func(yield func(string, string) bool) {
-		for i, name := range recordFields {
-			if value, isSet := item(reply, i+1).(string); isSet && !yield(name, value) {
-				return
-			}
-		}
-	})
-}
-
-// decodeJob reads the fields of a job's hash.
-func decodeJob(fields iter.Seq2[string, string]) *record {
-	r := &record{Job: Job{Status: New}}
-	var noType, noMetadata, running, wasReset bool
+// Decode fills an empty job from the fields of its hash. It is for the packages under this one.
+func (j *Job) Decode(fields iter.Seq2[string, string]) *layout.Details {
+	var details layout.Details
+	var running, wasReset bool
+	j.Status, j.Type, j.Metadata = New, &details.Type, &details.Payload
 	for name, value := range fields {
 		switch name {
 		case "msg":
-			r.message = decodeMessage(value)
+			details.Message = layout.DecodeMessage(value)
 		case "no_type":
-			noType = true
+			j.Type = nil
 		case "no_metadata":
-			noMetadata = true
+			j.Metadata = nil
 		case "run":
 			running = true
 		case "reset_to":
 			wasReset = true
 		case "runs":
-			r.runs = int(number(value))
+			details.Runs = int(resp.ParseInt(value))
 		default:
-			r.setField(name, value)
+			j.setField(name, value)
 		}
 	}
-	r.runIsOpen = running && !wasReset
-	r.UserToken = r.message.userToken
-	if !noType {
-		r.Type = &r.message.jobType
+	details.RunIsOpen, j.UserToken = running && !wasReset, details.UserToken
+	if j.UpdatedAt.Before(j.AddedAt) {
+		j.UpdatedAt = j.AddedAt
 	}
-	if !noMetadata {
-		r.Metadata = &r.message.payload
-	}
-	if r.UpdatedAt.Before(r.AddedAt) {
-		r.UpdatedAt = r.AddedAt
-	}
-	return r
+	return &details
 }
 
 func (j *Job) setField(name, value string) {
@@ -139,15 +120,15 @@ func (j *Job) setField(name, value string) {
 	case "status":
 		j.Status = Status(value)
 	case "percent":
-		j.Percent = int(number(value))
+		j.Percent = int(resp.ParseInt(value))
 	case "note":
 		j.Note = new(value)
 	case "worker":
 		j.Worker = new(value)
 	case "attempts":
-		j.Attempts = int(number(value))
+		j.Attempts = int(resp.ParseInt(value))
 	case "error_id":
-		j.ErrorID = int32(number(value))
+		j.ErrorID = int32(resp.ParseInt(value))
 	case "error":
 		j.Error = new(value)
 	case "abort":
@@ -157,38 +138,18 @@ func (j *Job) setField(name, value string) {
 	case "parent":
 		j.Parent = value
 	case "part":
-		j.Part = int(number(value))
+		j.Part = int(resp.ParseInt(value))
 	case "parts":
 		j.Parts = decodePartCounts(value)
 	case "added":
-		j.AddedAt = instant(number(value) / 1000)
+		j.AddedAt = resp.Time(resp.ParseInt(value) / 1000)
 	case "updated":
-		j.UpdatedAt = instant(number(value))
+		j.UpdatedAt = resp.Time(resp.ParseInt(value))
 	case "started":
-		j.StartedAt = instant(number(value))
+		j.StartedAt = resp.Time(resp.ParseInt(value))
 	case "completed":
-		j.CompletedAt = instant(number(value))
+		j.CompletedAt = resp.Time(resp.ParseInt(value))
 	case "failed":
-		j.FailedAt = instant(number(value))
+		j.FailedAt = resp.Time(resp.ParseInt(value))
 	}
-}
-
-// number reads an integer that a script wrote.
-func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
-}
-
-func instant(unixMilli int64) time.Time {
-	if unixMilli == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(unixMilli).UTC()
-}
-
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }

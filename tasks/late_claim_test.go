@@ -5,23 +5,24 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestALateCopyOfAClaimTakesNothing(t *testing.T) {
 	conform(t, func(f *fixture) {
-		var series tasks.TokenSeries
-		claim := func(token string) (*tasks.Run, tasks.Miss) {
-			run, miss, err := f.store.Claim(f.ctx, tasks.Claim{Token: token, Type: "Ocr", Worker: "A", Lease: time.Minute})
+		var series runs.TokenSeries
+		claim := func(token string) (*runs.Run, runs.NoJobReason) {
+			run, noJob, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: token, Type: "Ocr", Worker: "A", Lease: time.Minute})
 			f.NoError(err)
-			return run, miss
+			return run, noJob
 		}
 		refused := func(token, when string) {
-			run, miss := claim(token)
+			run, noJob := claim(token)
 			f.Nil(run, when)
-			f.Equal(tasks.TokenSpent, miss, when)
+			f.Equal(runs.TokenSpent, noJob, when)
 		}
 		giveUp := func(token string) {
-			_, err := f.store.Finish(f.ctx, token, "", tasks.Result{Outcome: tasks.RunReturned})
+			_, err := runs.Of(f.store).Finish(f.ctx, token, "", runs.Result{Outcome: tasks.RunReturned})
 			f.NoError(err)
 		}
 		first, second := f.add("Ocr"), f.add("Ocr")
@@ -45,32 +46,32 @@ func TestALateCopyOfAClaimTakesNothing(t *testing.T) {
 	})
 }
 
-func TestALateCopyOfARelayTakesNothing(t *testing.T) {
+func TestALateCopyOfAFinishAndClaimTakesNothing(t *testing.T) {
 	conform(t, func(f *fixture) {
-		var series tasks.TokenSeries
+		var series runs.TokenSeries
 		claim := claimOf("Ocr")
-		relay := func(run *tasks.Run) tasks.Relayed {
-			relayed, err := f.store.Relay(f.ctx, run.Token, run.Job.ID, completed, claim)
+		finishAndClaim := func(run *runs.Run) runs.FinishAndClaimReply {
+			finished, err := runs.Of(f.store).FinishAndClaim(f.ctx, run.Token, run.Job.ID, completed, claim)
 			f.NoError(err)
-			return relayed
+			return finished
 		}
 		f.add("Ocr")
 		run := f.claim("Ocr")
 		claim.Token = series.Next()
-		f.Equal(tasks.Relayed{Stored: true}, relay(run))
+		f.Equal(runs.FinishAndClaimReply{Stored: true}, finishAndClaim(run))
 		second, third := f.add("Ocr"), f.add("Ocr")
-		f.Nil(relay(run).Next, "after its repeat found no job")
+		f.Nil(finishAndClaim(run).Next, "after its repeat found no job")
 
 		run = f.claim("Ocr")
 		f.Equal(second, run.Job.ID)
 		claim.Token = series.Next()
-		f.Equal(third, relay(run).Next.Job.ID)
+		f.Equal(third, finishAndClaim(run).Next.Job.ID)
 		f.reset(third, tasks.Changes{})
-		f.Equal(tasks.Relayed{Stored: true, TokenSpent: true}, relay(run))
-		next, _, err := f.store.Claim(f.ctx, claimOf("Ocr"))
+		f.Equal(runs.FinishAndClaimReply{Stored: true, TokenSpent: true}, finishAndClaim(run))
+		next, _, err := runs.Of(f.store).Claim(f.ctx, claimOf("Ocr"))
 		f.NoError(err)
 		f.Nil(next, "its worker may have heard of the run, so only that one can end it")
-		f.finish(&tasks.Run{Token: claim.Token}, tasks.Result{Outcome: tasks.RunReturned})
+		f.finish(&runs.Run{Token: claim.Token}, runs.Result{Outcome: tasks.RunReturned})
 		f.Equal(third, f.claim("Ocr").Job.ID)
 	})
 }

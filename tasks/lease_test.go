@@ -1,12 +1,15 @@
 package tasks_test
 
 import (
+	"log/slog"
 	"testing"
 	"time"
 
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/maintenance"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestFiveReapersChargeOneAttempt(t *testing.T) {
@@ -14,7 +17,7 @@ func TestFiveReapersChargeOneAttempt(t *testing.T) {
 		id := f.add("Ocr")
 		f.claimBriefly("Ocr")
 		for range 5 {
-			defer f.startUpkeep()()
+			defer f.startMaintenance()()
 		}
 		job := f.untilStatus(id, tasks.New)
 		f.Equal(1, job.Attempts)
@@ -27,7 +30,7 @@ func TestFiveReapersChargeOneAttempt(t *testing.T) {
 
 func TestLostWorkersUseUpTheAttempts(t *testing.T) {
 	conform(t, func(f *fixture) {
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		id := f.add("Ocr")
 		for _, status := range []tasks.Status{tasks.New, tasks.New, tasks.Failed} {
 			f.claimBriefly("Ocr")
@@ -42,12 +45,12 @@ func TestLostWorkersUseUpTheAttempts(t *testing.T) {
 
 func TestThawedWorkerIsRefused(t *testing.T) {
 	conform(t, func(f *fixture) {
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		id := f.add("Ocr")
 		frozen := f.claimBriefly("Ocr")
 		f.untilStatus(id, tasks.New)
 		successor := f.claim("Ocr")
-		f.Equal(tasks.StopAtOnce, f.renew(frozen, tasks.Progress{Percent: new(99)}))
+		f.Equal(runs.StopAtOnce, f.renew(frozen, runs.Progress{Percent: new(99)}))
 		f.False(f.finish(frozen, completed))
 		f.Equal(&successor.Job, f.get(id))
 	})
@@ -62,7 +65,7 @@ func TestJobOfADeadWorkerCanBeAbortedResetOrDeleted(t *testing.T) {
 		f.abort(aborted)
 		f.reset(reset, tasks.Changes{})
 		f.NoError(f.store.Delete(f.ctx, deleted))
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		f.until("every run is reaped", func() bool { return f.store.Redis().Exists(f.ctx, "jobgate:runs").Val() == 0 })
 		f.Equal(tasks.Aborted, f.get(aborted).Status)
 		f.Zero(f.get(reset).Attempts)
@@ -77,7 +80,7 @@ func TestActiveTaskWithoutALeaseIsRecovered(t *testing.T) {
 			f.Equal(id, db.LMove(f.ctx, "asynq:{ocr}:pending", "asynq:{ocr}:active", "RIGHT", "LEFT").Val())
 			f.NoError(db.HSet(f.ctx, "asynq:{ocr}:t:"+id, "state", "active").Err())
 		}
-		defer f.startUpkeep()()
+		defer f.startMaintenance()()
 		f.until("both are waiting", func() bool { return db.LLen(f.ctx, "asynq:{ocr}:pending").Val() == 2 })
 		f.Len(f.drain("Ocr"), 2)
 	})
@@ -96,7 +99,7 @@ func TestNothingIsReapedForOneLeaseAfterAnOutage(t *testing.T) {
 		f.NoError(db.Do(f.ctx, "ZADD", "jobgate:leases", longAgo, run.Token).Err())
 		f.tick()
 		f.Equal(tasks.Started, f.get(id).Status)
-		f.Equal(tasks.Continue, f.renew(run, tasks.Progress{}))
+		f.Equal(runs.Continue, f.renew(run, runs.Progress{}))
 
 		// The same expiry without an outage.
 		f.NoError(db.HSet(f.ctx, "jobgate:state", "tick_next", 0, "back_at", 0).Err())
@@ -106,7 +109,13 @@ func TestNothingIsReapedForOneLeaseAfterAnOutage(t *testing.T) {
 	})
 }
 
-func (f *fixture) tick() { f.NoError(tasks.TickOnce(f.ctx, f.store)) }
+// tick does one step of maintenance, from a caller that will not be back for long.
+func (f *fixture) tick() {
+	loop := maintenance.New(f.store, 0, slog.Default())
+	loop.Interval = time.Minute
+	_, _, err := loop.Tick(f.ctx)
+	f.NoError(err)
+}
 
 func TestLongLeaseIsCutShortByAResetAndNotRenewedByOutages(t *testing.T) {
 	conform(t, func(f *fixture) {

@@ -3,6 +3,8 @@ package tasks
 import (
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
 )
 
 // Limits bound what callers can store. Each refusal names the limit's setting.
@@ -28,10 +30,10 @@ var DefaultLimits = Limits{
 // CheckType refuses a job type that cannot be stored.
 func (l Limits) CheckType(jobType string) error {
 	if utf8.RuneCountInString(jobType) > l.TypeLength {
-		return &LimitError{"characters in a job type", l.TypeLength, "limits.type_length"}
+		return conn.OverLimit("characters in a job type", l.TypeLength, "limits.type_length")
 	}
 	if !utf8.ValidString(jobType) {
-		return fmt.Errorf("%w: job type %s is not UTF-8", ErrInvalid, excerpt(jobType))
+		return fmt.Errorf("%w: job type %s is not UTF-8", ErrInvalid, conn.Excerpt(jobType))
 	}
 	return nil
 }
@@ -39,28 +41,18 @@ func (l Limits) CheckType(jobType string) error {
 // CheckMetadata refuses metadata that is too long.
 func (l Limits) CheckMetadata(metadata string) error {
 	if len(metadata) > l.Metadata {
-		return &LimitError{"bytes of metadata", l.Metadata, "limits.metadata"}
+		return conn.OverLimit("bytes of metadata", l.Metadata, "limits.metadata")
 	}
 	return nil
 }
 
-func (l Limits) checkUserToken(token string) error {
+// CheckUserToken refuses a user token that cannot be stored.
+func (l Limits) CheckUserToken(token string) error {
 	if len(token) > l.UserToken {
-		return &LimitError{"bytes in a user token", l.UserToken, "limits.user_token"}
+		return conn.OverLimit("bytes in a user token", l.UserToken, "limits.user_token")
 	}
 	if !utf8.ValidString(token) {
 		return fmt.Errorf("%w: the user token is not UTF-8", ErrInvalid)
-	}
-	return nil
-}
-
-// refusal turns a script's verdict against a change into an error.
-func (l Limits) refusal(verdict, id string) error {
-	switch verdict {
-	case "duplicate":
-		return fmt.Errorf("%w: %s", ErrDuplicateID, id)
-	case "too many types":
-		return &LimitError{"job types", l.Types, "limits.types"}
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func (f *fixture) asynqQueues() []string {
@@ -17,15 +19,15 @@ func (f *fixture) asynqQueues() []string {
 
 func TestRunningClientsTasksRunAfterTheirQueueWasDeleted(t *testing.T) {
 	conform(t, func(f *fixture) {
-		f.NoError(f.store.NameTypes(f.ctx, []string{"Ocr"}))
-		f.startUpkeep()
+		f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"Ocr"}))
+		f.startMaintenance()
 		for _, way := range []struct {
 			queue  string
 			delete func(queue string) error
 		}{
-			{"default", func(queue string) error { return f.store.DropQueue(f.ctx, queue) }},
+			{"default", func(queue string) error { return admin.Of(f.store).DropQueue(f.ctx, queue) }},
 			{"default", func(queue string) error { return f.inspector.DeleteQueue(queue, false) }},
-			{"OCR", func(queue string) error { return f.store.DropQueue(f.ctx, queue) }},
+			{"OCR", func(queue string) error { return admin.Of(f.store).DropQueue(f.ctx, queue) }},
 		} {
 			enqueueAndRun := func() {
 				id := f.enqueue("Ocr", asynq.Queue(way.queue))
@@ -43,7 +45,7 @@ func TestRunningClientsTasksRunAfterTheirQueueWasDeleted(t *testing.T) {
 func TestTypesThatComeAndGoLeaveAsynqsQueues(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
-	f.NoError(f.store.NameTypes(f.ctx, []string{"Served"}))
+	f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"Served"}))
 	for _, jobType := range []string{"Served", "Paused"} {
 		f.NoError(f.store.Delete(f.ctx, f.add(jobType)))
 	}
@@ -57,7 +59,7 @@ func TestTypesThatComeAndGoLeaveAsynqsQueues(t *testing.T) {
 		f.Equal([]string{id}, f.drain(jobType))
 		f.NoError(f.store.Delete(f.ctx, id))
 	}
-	f.startUpkeep()
+	f.startMaintenance()
 	f.until("the queues are gone", func() bool { return len(f.asynqQueues()) <= 4 })
 	f.ElementsMatch([]string{"served", "paused", "waiting", "mail"}, f.asynqQueues())
 	f.Empty(f.store.Redis().Keys(f.ctx, "asynq:{type*}:processed").Val())

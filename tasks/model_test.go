@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // model is the state machine of docs/architecture.md, in memory. Its methods return
@@ -39,7 +40,7 @@ type modelJob struct {
 }
 
 type modelRun struct {
-	claim tasks.Claim
+	claim runs.Claim
 	jobID string
 	open  bool
 }
@@ -62,31 +63,31 @@ func (m *model) oldestFirst() []*modelJob {
 }
 
 // candidates returns the jobs of which a claim must get one, or why it gets none.
-func (m *model) candidates(claim tasks.Claim) (ids []string, miss tasks.Miss) {
+func (m *model) candidates(claim runs.Claim) (ids []string, noJob runs.NoJobReason) {
 	for _, job := range m.oldestFirst() {
 		if job.Type == claim.Type && job.Status == tasks.New && job.run == nil && !job.delayed {
 			ids = append(ids, job.id)
 		}
 	}
-	seated := 0
+	slotted := 0
 	for _, run := range m.runs {
 		if run.open && run.claim.Type == claim.Type {
-			seated++
+			slotted++
 		}
 	}
 	switch {
 	case len(ids) == 0:
 		delete(m.shuffled, claim.Type)
-		return nil, tasks.QueueEmpty
-	case claim.Seats.Fleet > 0 && seated >= claim.Seats.Fleet:
-		return nil, tasks.FleetFull
+		return nil, runs.QueueEmpty
+	case claim.Slots.Fleet > 0 && slotted >= claim.Slots.Fleet:
+		return nil, runs.FleetFull
 	case m.shuffled[claim.Type]:
 		return ids, ""
 	}
 	return ids[:1], ""
 }
 
-func (m *model) start(claim tasks.Claim, id string) {
+func (m *model) start(claim runs.Claim, id string) {
 	job, run := m.jobs[id], &modelRun{claim: claim, jobID: id, open: true}
 	m.runs = append(m.runs, run)
 	job.run, job.Status, job.Attempts, job.maxAttempts = run, tasks.Started, job.Attempts+1, claim.MaxAttempts
@@ -95,24 +96,24 @@ func (m *model) start(claim tasks.Claim, id string) {
 	}
 }
 
-// renew returns the orders that are right. The id of a deleted job may name a new
+// renew returns the reasons that are right. The id of a deleted job may name a new
 // one, and then the run may be told either way to stop.
-func (m *model) renew(run *modelRun, percent int) []tasks.Order {
+func (m *model) renew(run *modelRun, percent int) []runs.StopReason {
 	job := m.jobs[run.jobID]
 	switch {
 	case !run.open:
-		return []tasks.Order{tasks.StopAtOnce}
+		return []runs.StopReason{runs.StopAtOnce}
 	case job == nil:
-		return []tasks.Order{tasks.StopForDelete}
+		return []runs.StopReason{runs.StopForDelete}
 	case job.run != run:
-		return []tasks.Order{tasks.StopForDelete, tasks.StopAtOnce}
+		return []runs.StopReason{runs.StopForDelete, runs.StopAtOnce}
 	case job.wasReset:
-		return []tasks.Order{tasks.StopForReset}
+		return []runs.StopReason{runs.StopForReset}
 	}
 	if job.Status, job.Percent = tasks.Started, percent; job.MustAbort {
-		return []tasks.Order{tasks.StopForAbort}
+		return []runs.StopReason{runs.StopForAbort}
 	}
-	return []tasks.Order{tasks.Continue}
+	return []runs.StopReason{runs.Continue}
 }
 
 // release ends a run, and returns its job if the run still decides what becomes of it.
@@ -129,7 +130,7 @@ func (m *model) release(run *modelRun) *modelJob {
 	return job
 }
 
-func (m *model) finish(run *modelRun, result tasks.Result) (stored bool) {
+func (m *model) finish(run *modelRun, result runs.Result) (stored bool) {
 	job := m.release(run)
 	if job == nil {
 		return m.jobs[run.jobID] != nil && m.jobs[run.jobID].lastStored == run

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/backup"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 var longOutput = strings.Repeat("page 17 of 900 \xff\x00 recognized\n", 6000)
@@ -29,11 +31,11 @@ func TestLongOutputIsCompressedAndReadAndExportedWhole(t *testing.T) {
 		id := f.add("Ocr")
 		run := f.claim("Ocr")
 		for _, text := range []string{"short", longOutput, "short again"} {
-			f.renew(run, tasks.Progress{Messages: &text})
+			f.renew(run, runs.Progress{Messages: &text})
 			f.Equal(text, f.output(id))
 		}
-		f.True(f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Progress: tasks.Progress{Messages: &longOutput}}))
-		exported := f.dump(tasks.Selection{})
+		f.True(f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Progress: runs.Progress{Messages: &longOutput}}))
+		exported := f.dump(backup.Selection{})
 		f.Equal(longOutput, exported[0].Runs[0].Messages)
 		f.NotContains(exported[0].Fields, "log_gzip:1")
 
@@ -42,7 +44,7 @@ func TestLongOutputIsCompressedAndReadAndExportedWhole(t *testing.T) {
 			_, bytes := f.storedFields(id)
 			f.Less(bytes, len(longOutput)/20)
 			f.NoError(f.store.Delete(f.ctx, id))
-			_, err := f.store.Restore(f.ctx, exported)
+			_, err := backup.Of(f.store).Restore(f.ctx, exported)
 			f.NoError(err)
 		}
 	})
@@ -52,17 +54,17 @@ func TestLongOutputIsCompressedAndReadAndExportedWhole(t *testing.T) {
 func TestCompressedOutputSurvivesAJobgateThatCannotReadIt(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Ocr")
-		f.renew(f.claim("Ocr"), tasks.Progress{Messages: &longOutput})
+		f.renew(f.claim("Ocr"), runs.Progress{Messages: &longOutput})
 		fields, _ := f.storedFields(id)
 		f.Equal("[This output is compressed. A newer jobgate can show it.]", fields["log:1"])
-		exported := f.dump(tasks.Selection{})
+		exported := f.dump(backup.Selection{})
 		exported[0].Runs[0].Messages, exported[0].Fields["log_gzip:1"] = fields["log:1"], fields["log_gzip:1"]
 
 		f.NoError(f.store.Redis().HSet(f.ctx, "asynq:{ocr}:t:"+id, "log:1", longOutput+"and more").Err())
 		f.Equal(longOutput+"and more", f.output(id))
 
 		f.NoError(f.store.Delete(f.ctx, id))
-		_, err := f.store.Restore(f.ctx, exported)
+		_, err := backup.Of(f.store).Restore(f.ctx, exported)
 		f.NoError(err)
 		f.Equal(longOutput, f.output(id))
 	})

@@ -3,13 +3,12 @@ package tasks
 import (
 	"context"
 	"fmt"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
-var (
-	addPartsScript = newScript("add_parts")
-	tendScript     = newScript("tend_parts")
-	partsScript    = newScript("parts")
-)
+var partsScript = conn.NewScript(scripts, "parts", conn.Transient)
 
 // PartCounts say how far a fleet job is. A part that was aborted or deleted counts as failed.
 type PartCounts struct {
@@ -24,24 +23,9 @@ func decodePartCounts(stored string) *PartCounts {
 	return &counts
 }
 
-// AddParts stores the metadata of more parts for a run, which has stored so many
-// before. None is queued until the run completes with their number in Result.Parts.
-// After an error that is ErrUnavailable, call it again.
-func (s *Store) AddParts(ctx context.Context, token string, before int, parts []string) error {
-	bytes := 0
-	for _, part := range parts {
-		bytes += len(part)
-	}
-	if err := s.checkRoom(ctx, bytes); err != nil {
-		return err
-	}
-	_, err := s.run(ctx, addPartsScript, "token", token, "parts_before", before, "metadata", parts)
-	return err
-}
-
 // Parts returns the ids of a fleet job's first failed parts, and then of those that
 // are queued or running, 1,000 at most. An unknown id is ErrNotFound.
 func (s *Store) Parts(ctx context.Context, id string) ([]string, error) {
-	reply, err := s.runOnJob(ctx, s.run, partsScript, id)
-	return texts(item(reply, 1)), err
+	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, partsScript, id)
+	return resp.Texts(resp.Item(reply, 1)), err
 }

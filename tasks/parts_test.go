@@ -5,17 +5,18 @@ import (
 	"testing"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // addParts adds parts whose metadata is their number, and sends each batch twice.
-func (f *fixture) addParts(run *tasks.Run, count int) {
+func (f *fixture) addParts(run *runs.Run, count int) {
 	for before := 0; before < count; before += 100 {
 		var batch []string
 		for n := before + 1; n <= min(before+100, count); n++ {
 			batch = append(batch, strconv.Itoa(n))
 		}
-		f.NoError(f.store.AddParts(f.ctx, run.Token, before, batch))
-		f.NoError(f.store.AddParts(f.ctx, run.Token, before, batch))
+		f.NoError(runs.Of(f.store).AddParts(f.ctx, run.Token, before, batch))
+		f.NoError(runs.Of(f.store).AddParts(f.ctx, run.Token, before, batch))
 	}
 }
 
@@ -24,7 +25,7 @@ func (f *fixture) split(count int) (id string) {
 	id = f.add("Upload")
 	run := f.claim("Upload")
 	f.addParts(run, count)
-	f.True(f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Parts: count}))
+	f.True(f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Parts: count}))
 	return id
 }
 
@@ -43,7 +44,7 @@ func TestPartsRunInOrderAWindowAtATimeAheadOfOtherJobs(t *testing.T) {
 		run, later := f.claim("Upload"), f.add("Upload")
 		f.addParts(run, count)
 		f.Empty(f.parts(id), "none is queued while the run could still fail")
-		f.True(f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Parts: count}))
+		f.True(f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Parts: count}))
 		f.Len(f.parts(id), 256)
 		f.Equal([]string{id, later}, f.listed("user"))
 
@@ -55,7 +56,7 @@ func TestPartsRunInOrderAWindowAtATimeAheadOfOtherJobs(t *testing.T) {
 				f.Equal("140 of 280 parts completed", *parent.Note)
 			}
 			claim := claimOf("Upload")
-			claim.Seats.Fleet = 1 // the parent holds no seat
+			claim.Slots.Fleet = 1 // the parent holds no slot
 			part := f.take(claim)
 			f.Equal([]any{id, n, strconv.Itoa(n), "user"}, []any{part.Job.Parent, part.Job.Part, *part.Job.Metadata, *part.Job.UserToken})
 			f.True(f.finish(part, completed))
@@ -74,7 +75,7 @@ func TestPartsGoBeforeOlderJobsThatWantCores(t *testing.T) {
 		f.add("One")
 		f.split(2)
 		f.take(claimCores("Upload", 1))
-		f.Equal(tasks.CoresFull, f.miss(claimCores("One", 1)))
+		f.Equal(runs.CoresFull, f.noJob(claimCores("One", 1)))
 		f.take(claimCores("Upload", 1))
 		f.take(claimCores("One", 1))
 	})
@@ -85,7 +86,7 @@ func TestARunThatIsLostWhileItSplitsDoublesNoPart(t *testing.T) {
 		id := f.add("Upload")
 		lost := f.claimBriefly("Upload")
 		f.addParts(lost, 5)
-		stop := f.startUpkeep()
+		stop := f.startMaintenance()
 		f.untilStatus(id, tasks.New)
 		f.until("its parts are dropped", func() bool { return len(f.splitKeys()) == 0 })
 		stop()
@@ -93,9 +94,9 @@ func TestARunThatIsLostWhileItSplitsDoublesNoPart(t *testing.T) {
 		again := f.claim("Upload")
 		f.addParts(lost, 5)
 		f.addParts(again, 3)
-		f.False(f.finish(lost, tasks.Result{Outcome: tasks.RunCompleted, Parts: 5}))
-		f.True(f.finish(again, tasks.Result{Outcome: tasks.RunCompleted, Parts: 3}))
-		f.True(f.finish(again, tasks.Result{Outcome: tasks.RunCompleted, Parts: 3}))
+		f.False(f.finish(lost, runs.Result{Outcome: tasks.RunCompleted, Parts: 5}))
+		f.True(f.finish(again, runs.Result{Outcome: tasks.RunCompleted, Parts: 3}))
+		f.True(f.finish(again, runs.Result{Outcome: tasks.RunCompleted, Parts: 3}))
 		f.Len(f.drain("Upload"), 3)
 		f.Equal(tasks.Completed, f.get(id).Status)
 		f.Empty(f.splitKeys())
@@ -106,9 +107,9 @@ func TestARunWhosePartsAreNotAllStoredFails(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Upload")
 		run := f.claim("Upload")
-		f.NoError(f.store.AddParts(f.ctx, run.Token, 0, []string{"a"}))
-		f.NoError(f.store.AddParts(f.ctx, run.Token, 2, []string{"c"}))
-		f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Parts: 3})
+		f.NoError(runs.Of(f.store).AddParts(f.ctx, run.Token, 0, []string{"a"}))
+		f.NoError(runs.Of(f.store).AddParts(f.ctx, run.Token, 2, []string{"c"}))
+		f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Parts: 3})
 		job := f.get(id)
 		f.Equal([]any{tasks.New, tasks.FailureParts}, []any{job.Status, job.ErrorID})
 		f.Empty(f.parts(id))
@@ -144,9 +145,9 @@ func TestPartsAreRetriedSinglyAndThoseThatFailStay(t *testing.T) {
 func TestAParentShowsWhatItsRunningAndLostPartsDo(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.split(2)
-		f.startUpkeep()
+		f.startMaintenance()
 		running := f.claim("Upload")
-		f.renew(running, tasks.Progress{Percent: new(60)})
+		f.renew(running, runs.Progress{Percent: new(60)})
 		f.until("the parent is at 30%", func() bool { return f.get(id).Percent == 30 })
 		claim := claimOf("Upload")
 		claim.Lease, claim.MaxAttempts = shortLease, 1
@@ -161,12 +162,12 @@ func TestAnAbortReachesEveryPart(t *testing.T) {
 		id := f.split(300)
 		running := f.claim("Upload")
 		f.True(f.abort(id))
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
-		f.Equal(tasks.StopForAbort, f.renew(running, tasks.Progress{}))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
+		f.Equal(runs.StopForAbort, f.renew(running, runs.Progress{}))
 		f.Equal(tasks.Started, f.get(id).Status, "a part still runs")
-		f.finish(running, tasks.Result{Outcome: tasks.RunAborted})
+		f.finish(running, runs.Result{Outcome: tasks.RunAborted})
 		f.Equal(tasks.Aborted, f.get(id).Status)
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
 		f.gone(running.Job.ID)
 		f.Empty(f.splitKeys())
 	})
@@ -188,12 +189,12 @@ func TestThePartsGoWhenTheirParentIsTakenAway(t *testing.T) {
 				id := f.split(3)
 				running := f.claim("Upload")
 				takeAway(f, id)
-				stop := f.startUpkeep()
+				stop := f.startMaintenance()
 				f.until("the split is gone", func() bool { return len(f.splitKeys()) == 0 })
 				stop()
-				f.Equal(tasks.StopForDelete, f.renew(running, tasks.Progress{}))
+				f.Equal(runs.StopForDelete, f.renew(running, runs.Progress{}))
 				f.False(f.finish(running, completed))
-				f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
+				f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
 			})
 		})
 	}
@@ -253,23 +254,23 @@ func TestABulkResetOfSeveralPagesRunsOnlyTheFleetJob(t *testing.T) {
 
 func TestNewPartsWaitUntilTheOldOnesHaveStopped(t *testing.T) {
 	// Each starts the only part, and makes its fleet job New.
-	for name, restart := range map[string]func(f *fixture, id string) *tasks.Run{
-		"an open part": func(f *fixture, id string) *tasks.Run {
+	for name, restart := range map[string]func(f *fixture, id string) *runs.Run{
+		"an open part": func(f *fixture, id string) *runs.Run {
 			defer f.reset(id, tasks.Changes{})
 			return f.claim("Upload")
 		},
-		"a failed part that was reset": func(f *fixture, id string) *tasks.Run {
+		"a failed part that was reset": func(f *fixture, id string) *runs.Run {
 			f.reset(f.failEveryPart(1)[0], tasks.Changes{})
 			defer f.reset(id, tasks.Changes{})
 			return f.claim("Upload")
 		},
-		"a part that was deleted": func(f *fixture, id string) *tasks.Run {
+		"a part that was deleted": func(f *fixture, id string) *runs.Run {
 			old := f.claim("Upload")
 			f.NoError(f.store.Delete(f.ctx, old.Job.ID))
 			f.reset(id, tasks.Changes{})
 			return old
 		},
-		"both were run again by another Asynq tool": func(f *fixture, id string) *tasks.Run {
+		"both were run again by another Asynq tool": func(f *fixture, id string) *runs.Run {
 			f.NoError(f.inspector.RunTask("upload", f.failEveryPart(1)[0]))
 			old := f.claim("Upload")
 			f.NoError(f.inspector.RunTask("upload", id))
@@ -282,13 +283,13 @@ func TestNewPartsWaitUntilTheOldOnesHaveStopped(t *testing.T) {
 				old := restart(f, id)
 				again := f.claim("Upload")
 				f.addParts(again, 1)
-				f.True(f.finish(again, tasks.Result{Outcome: tasks.RunCompleted, Parts: 1}))
-				f.Equal(tasks.StopForDelete, f.renew(old, tasks.Progress{}))
-				f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
+				f.True(f.finish(again, runs.Result{Outcome: tasks.RunCompleted, Parts: 1}))
+				f.Equal(runs.StopForDelete, f.renew(old, runs.Progress{}))
+				f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
 				f.Equal(tasks.Started, f.get(id).Status)
 
 				f.False(f.finish(old, completed))
-				f.startUpkeep()
+				f.startMaintenance()
 				f.until("the new part is queued", func() bool { return len(f.parts(id)) == 1 })
 				f.Len(f.drain("Upload"), 1)
 				f.Equal(tasks.Completed, f.get(id).Status)
@@ -302,9 +303,9 @@ func TestAWaitingParentCannotBeMadeToRunAgain(t *testing.T) {
 		id := f.split(1)
 		part := f.claim("Upload")
 		f.NoError(f.inspector.RunTask("upload", id))
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
-		f.NoError(f.store.Hasten(f.ctx, id))
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Upload")))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
+		f.NoError(f.store.RunNow(f.ctx, id))
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
 		f.finish(part, completed)
 		f.Equal(tasks.Completed, f.get(id).Status)
 	})

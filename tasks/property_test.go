@@ -12,6 +12,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 var modelSeed = flag.Uint64("model-seed", 1, "chooses the steps of the model test; each kind of store takes others")
@@ -47,7 +48,7 @@ type walk struct {
 	steps []string
 }
 
-// instantLease has run out whenever the upkeep looks, which it does only in reap.
+// instantLease has run out whenever maintenance looks, which it does only in reap.
 const instantLease = time.Millisecond
 
 func oneOf[T any](w *walk, choices ...T) T { return choices[w.dice.IntN(len(choices))] }
@@ -91,14 +92,14 @@ func (w *walk) addAs(jobType string, ids ...string) {
 func (w *walk) claim() { w.claimFrom(w.anyType()) }
 
 func (w *walk) claimFrom(jobType string) {
-	claim := tasks.Claim{
+	claim := runs.Claim{
 		Token: fmt.Sprint("run", len(w.steps)), Type: jobType, Worker: oneOf(w, "A", "B"), Lease: oneOf(w, time.Hour, instantLease),
-		MaxAttempts: oneOf(w, 1, 2, 3), Queried: oneOf(w, true, false), Seats: tasks.Seats{Fleet: oneOf(w, 0, 1, 2)},
+		MaxAttempts: oneOf(w, 1, 2, 3), Queried: oneOf(w, true, false), Slots: runs.SlotLimits{Fleet: oneOf(w, 0, 1, 2)},
 	}
 	w.note("claim %+v", claim)
-	candidates, wantMiss := w.model.candidates(claim)
-	if wantMiss != "" {
-		w.Equal(wantMiss, w.miss(claim))
+	candidates, wantNoJob := w.model.candidates(claim)
+	if wantNoJob != "" {
+		w.Equal(wantNoJob, w.noJob(claim))
 		return
 	}
 	id := w.take(claim).Job.ID
@@ -112,17 +113,17 @@ func (w *walk) claimFrom(jobType string) {
 func (w *walk) renew() {
 	run, percent := w.anyRun(), w.dice.IntN(100)
 	w.note("renew %s at %d%%", run.claim.Token, percent)
-	w.Contains(w.model.renew(run, percent), w.fixture.renew(&tasks.Run{Token: run.claim.Token}, tasks.Progress{Percent: &percent}))
+	w.Contains(w.model.renew(run, percent), w.fixture.renew(&runs.Run{Token: run.claim.Token}, runs.Progress{Percent: &percent}))
 }
 
 func (w *walk) finish() {
 	run, result := w.anyRun(), oneOf(w, completed, failed, failed, failedNow,
-		tasks.Result{Outcome: tasks.RunFailed, RetryDelay: time.Hour}, tasks.Result{Outcome: tasks.RunAborted},
-		tasks.Result{Outcome: tasks.RunReturned, ToBack: oneOf(w, true, false, false)},
-		tasks.Result{Outcome: tasks.RunPassedOn, NextType: oneOf(w, "", w.anyType())})
+		runs.Result{Outcome: tasks.RunFailed, RetryDelay: time.Hour}, runs.Result{Outcome: tasks.RunAborted},
+		runs.Result{Outcome: tasks.RunReturned, ToBack: oneOf(w, true, false, false)},
+		runs.Result{Outcome: tasks.RunPassedOn, NextType: oneOf(w, "", w.anyType())})
 	result.Metadata = oneOf(w, nil, new(w.newText()))
 	w.note("finish %s with %+v", run.claim.Token, result)
-	w.Equal(w.model.finish(run, result), w.fixture.finish(&tasks.Run{Token: run.claim.Token, Job: tasks.Job{ID: run.jobID}}, result))
+	w.Equal(w.model.finish(run, result), w.fixture.finish(&runs.Run{Token: run.claim.Token, Job: tasks.Job{ID: run.jobID}}, result))
 }
 
 // found checks the error of a call on a job, and returns the model's job if there is one.
@@ -186,10 +187,10 @@ func (w *walk) reap() {
 	})
 }
 
-// tickOnTime does a round of upkeep that does not take the gap since the last one for an outage.
+// tickOnTime does a tick of maintenance that does not take the gap since the last one for an outage.
 func (f *fixture) tickOnTime() {
 	f.NoError(f.store.Redis().HSet(f.ctx, "jobgate:state", "tick_next", 0, "tick_late", time.Now().Add(time.Hour).UnixMilli()).Err())
-	f.NoError(tasks.TickOnce(f.ctx, f.store))
+	f.tick()
 }
 
 func (w *walk) compare() {

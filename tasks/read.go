@@ -2,83 +2,61 @@ package tasks
 
 import (
 	"context"
-	"fmt"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/layout"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 var (
-	getScript        = newScript("get")
-	clientJobsScript = newScript("client_jobs")
+	getScript        = conn.NewScript(scripts, "get", conn.Transient)
+	clientJobsScript = conn.NewScript(scripts, "client_jobs", conn.Transient)
 )
 
 // Get returns a job, or ErrNotFound.
 func (s *Store) Get(ctx context.Context, id string) (*Job, error) {
-	reply, err := s.onJob(ctx, id, func() (any, error) { return s.gets.call(ctx, id) })
+	reply, err := s.conn.OnJob(ctx, id, func() (any, error) { return s.gets.Call(ctx, id) })
 	if err != nil {
 		return nil, err
 	}
-	return &decodeRecord(reply).Job, nil
+	return jobIn(reply), nil
 }
 
 // getJobs returns get.lua's replies for the first of the ids. A preview of 0 means all the metadata.
 func (s *Store) getJobs(ctx context.Context, preview int, ids []string) ([]any, error) {
-	replies, err := s.run(ctx, getScript, "preview", preview, "jobs", spellings(ids))
-	return list(replies), err
-}
-
-// spellings returns the two arguments of find() for each id.
-func spellings(ids []string) []any {
-	args := make([]any, 0, 4*len(ids))
-	for _, id := range ids {
-		args = append(args, "id", StoredID(id), "spelling", id)
-	}
-	return args
+	replies, err := s.conn.Run(ctx, getScript, "preview", preview, "jobs", conn.Spellings(ids))
+	return resp.List(replies), err
 }
 
 // ClientJobs returns the ids of a user token's jobs, oldest first.
 func (s *Store) ClientJobs(ctx context.Context, userToken string) ([]string, error) {
 	ids := []string{}
-	for token, cursor := digest(userToken), "-inf"; cursor != ""; {
-		reply, err := s.run(ctx, clientJobsScript, "token_digest", token, "cursor", cursor)
+	for token, cursor := layout.Digest(userToken), "-inf"; cursor != ""; {
+		reply, err := s.conn.Run(ctx, clientJobsScript, "token_digest", token, "cursor", cursor)
 		if err != nil {
 			return nil, err
 		}
-		cursor, ids = textAt(reply, 0), append(ids, texts(item(reply, 1))...)
+		cursor, ids = resp.Text(reply, 0), append(ids, resp.Texts(resp.Item(reply, 1))...)
 	}
 	return ids, nil
 }
 
-type runner func(ctx context.Context, lua script, args ...any) (any, error)
-
-// runOnJob runs a script whose first arguments are those of find().
-func (s *Store) runOnJob(ctx context.Context, run runner, lua script, id string, args ...any) (any, error) {
-	return s.onJob(ctx, id, func() (any, error) {
-		return run(ctx, lua, append([]any{"id", StoredID(id), "spelling", id}, args...)...)
-	})
-}
-
-// onJob makes a call that looks for a job. If the id is that of a plain Asynq task,
-// it adopts the task and calls again.
-func (s *Store) onJob(ctx context.Context, id string, call func() (any, error)) (any, error) {
-	// A search for an id that long would build it into a key for every queue.
-	const longestID = 4 << 10
-	if len(id) > longestID {
-		return nil, fmt.Errorf("%w: %s is longer than an id can be, %d bytes", ErrNotFound, excerpt(id), longestID)
-	}
-	for {
-		reply, err := call()
-		if err != nil || textAt(reply, 0) != "missing" {
-			return reply, err
-		}
-		taken, err := s.adopt(ctx, item(reply, 1))
+// Previews returns those of the jobs that exist, in order, each with only the start of its metadata.
+func (s *Store) Previews(ctx context.Context, ids []string) (jobs []Job, err error) {
+	// Redis takes 50 µs for each.
+	const atOnce = 200
+	jobs = make([]Job, 0, len(ids))
+	for len(ids) > 0 {
+		replies, err := s.getJobs(ctx, PreviewLength, ids[:min(len(ids), atOnce)])
 		if err != nil {
 			return nil, err
 		}
-		if taken.inPlace+taken.moved > 0 {
-			continue
+		for _, reply := range replies {
+			if resp.Text(reply, 0) == "ok" {
+				jobs = append(jobs, *jobIn(reply))
+			}
 		}
-		if len(list(item(reply, 1))) > 0 {
-			return nil, fmt.Errorf("%w: %s (%w)", ErrNotFound, excerpt(id), ErrForeign)
-		}
-		return nil, fmt.Errorf("%w: %s", ErrNotFound, excerpt(id))
+		ids = ids[len(replies):]
 	}
+	return jobs, nil
 }

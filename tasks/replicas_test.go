@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestNoChangeIsAcknowledgedWithoutTheReplica(t *testing.T) {
@@ -42,11 +43,11 @@ func TestNoChangeIsAcknowledgedWithoutTheReplica(t *testing.T) {
 		}
 		calls.Wait()
 	}
-	claiming := func(f *fixture, c tasks.Claim) func() error {
-		return func() error { _, _, err := f.store.Claim(f.ctx, c); return err }
+	claiming := func(f *fixture, c runs.Claim) func() error {
+		return func() error { _, _, err := runs.Of(f.store).Claim(f.ctx, c); return err }
 	}
-	finishing := func(f *fixture, run *tasks.Run) func() error {
-		return func() error { _, err := f.store.Finish(f.ctx, run.Token, run.Job.ID, completed); return err }
+	finishing := func(f *fixture, run *runs.Run) func() error {
+		return func() error { _, err := runs.Of(f.store).Finish(f.ctx, run.Token, run.Job.ID, completed); return err }
 	}
 	// Each has a store of its own, which does not know yet that the replica is behind.
 	adding, deleting, ending := connect(primary.URL), connect(primary.URL), connect(primary.URL)
@@ -56,7 +57,7 @@ func TestNoChangeIsAcknowledgedWithoutTheReplica(t *testing.T) {
 		func() error { return deleting.store.Delete(f.ctx, ids[6]) },
 		func() error { _, err := resending.store.Abort(f.ctx, ids[5], nil); return err })
 
-	f.Equal(tasks.Continue, f.renew(second, tasks.Progress{}))
+	f.Equal(runs.Continue, f.renew(second, runs.Progress{}))
 	leaseOf := func() float64 { return f.store.Redis().ZScore(f.ctx, "jobgate:leases", claim.Token).Val() }
 	listed, lease := f.listed("user"), leaseOf()
 	unconfirmed(claiming(f, claim), claiming(f, claimOf("Ocr")), finishing(f, first), finishing(f, second), func() error { return f.tryAdd("") })

@@ -15,34 +15,36 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/backup"
+	"github.com/jobgate/jobgate/tasks/legacy"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 var longAgo = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // oldJob was added so many seconds after longAgo.
-func oldJob(status tasks.Status, second int) *tasks.Snapshot {
+func oldJob(status tasks.Status, second int) *backup.Snapshot {
 	at := longAgo.Add(time.Duration(second) * time.Second)
-	return &tasks.Snapshot{Job: tasks.Job{
+	return &backup.Snapshot{Job: tasks.Job{
 		ID: uuid.NewString(), Type: new("Ocr"), UserToken: new("user"), Metadata: new("input"), Status: status, AddedAt: at, UpdatedAt: at,
 	}}
 }
 
-func (f *fixture) restore(jobs ...*tasks.Snapshot) {
+func (f *fixture) restore(jobs ...*backup.Snapshot) {
 	f.t.Helper()
-	verdicts, err := f.store.Restore(f.ctx, jobs)
+	verdicts, err := backup.Of(f.store).Restore(f.ctx, jobs)
 	f.NoError(err)
 	f.Equal(make([]error, len(jobs)), verdicts)
 }
 
-func (f *fixture) dump(selection tasks.Selection) (jobs []*tasks.Snapshot) {
-	for job, err := range f.store.Dump(f.ctx, selection) {
+func (f *fixture) dump(selection backup.Selection) (jobs []*backup.Snapshot) {
+	for job, err := range backup.Of(f.store).Dump(f.ctx, selection) {
 		f.NoError(err)
 		jobs = append(jobs, job)
 	}
 	return jobs
 }
 
-func idsOfSnapshots(jobs []*tasks.Snapshot) (ids []string) {
+func idsOfSnapshots(jobs []*backup.Snapshot) (ids []string) {
 	for _, job := range jobs {
 		ids = append(ids, job.ID)
 	}
@@ -55,10 +57,10 @@ func (f *fixture) copied() *fixture {
 	if strings.HasSuffix(f.t.Name(), "redis") {
 		start = startEmbedded
 	}
-	_, err := f.store.AdoptAll(f.ctx)
+	_, err := backup.Of(f.store).AdoptAll(f.ctx)
 	f.NoError(err)
 	var export bytes.Buffer
-	f.NoError(backup.Write(&export, f.store.Dump(f.ctx, tasks.Selection{})))
+	f.NoError(backup.Write(&export, backup.Of(f.store).Dump(f.ctx, backup.Selection{})))
 	other := newFixture(f.t, start(f.t))
 	for row, err := range backup.Read(&export) {
 		f.NoError(err)
@@ -73,9 +75,9 @@ func TestAnExportRestoresJobsWhole(t *testing.T) {
 	conform(t, func(f *fixture) {
 		const odd = "\x00\x1b\r\n\u2028\ufffe \xff\xc0"
 		ids := []string{f.addJob(tasks.NewJob{}), f.addJob(tasks.NewJob{Type: new(""), UserToken: new(""), Metadata: new("")})}
-		for _, last := range []tasks.Result{completed, failedNow, {Outcome: tasks.RunFailed, RetryDelay: time.Hour}} {
+		for _, last := range []runs.Result{completed, failedNow, {Outcome: tasks.RunFailed, RetryDelay: time.Hour}} {
 			ids = append(ids, f.addJob(tasks.NewJob{Type: new("O{c}r "), UserToken: new("User"), Metadata: new(odd)}))
-			first := tasks.Result{Outcome: tasks.RunFailed, ErrorID: -3, Error: "no paper", Report: strings.Repeat("long ", 60_000), CPUTime: time.Second, PeakMemory: 9}
+			first := runs.Result{Outcome: tasks.RunFailed, ErrorID: -3, Error: "no paper", Report: strings.Repeat("long ", 60_000), CPUTime: time.Second, PeakMemory: 9}
 			first.Messages, first.Note = new(odd), new("page 3")
 			f.True(f.finish(f.claim("o{c}r"), first))
 			f.True(f.finish(f.claim("o{c}r"), last))
@@ -84,7 +86,7 @@ func TestAnExportRestoresJobsWhole(t *testing.T) {
 		f.abort(ids[len(ids)-1])
 
 		other := f.copied()
-		f.Equal(f.dump(tasks.Selection{}), other.dump(tasks.Selection{}))
+		f.Equal(f.dump(backup.Selection{}), other.dump(backup.Selection{}))
 		f.Equal(f.listed("user"), other.listed("user"))
 		f.Equal(f.listed(""), other.listed(""))
 		for _, id := range ids {
@@ -110,7 +112,7 @@ func TestPlainTasksKeepTheirOptionsAndDelays(t *testing.T) {
 			asynq.Deadline(soon.Add(time.Hour)), asynq.Retention(time.Minute), asynq.Unique(time.Hour))
 		f.NoError(err)
 		f.enqueue("Mail", asynq.Queue("mail"))
-		others, err := f.store.AdoptAll(f.ctx)
+		others, err := backup.Of(f.store).AdoptAll(f.ctx)
 		f.NoError(err)
 		f.Equal(map[string]int{"mail": 1}, others)
 
@@ -118,7 +120,7 @@ func TestPlainTasksKeepTheirOptionsAndDelays(t *testing.T) {
 		f.Equal(f.task("ocr", info.ID), other.task("ocr", info.ID))
 		_, err = other.client.Enqueue(task, asynq.Queue("ocr"), asynq.Unique(time.Hour))
 		f.ErrorIs(err, asynq.ErrDuplicateTask)
-		f.NoError(other.store.Hasten(f.ctx, info.ID))
+		f.NoError(other.store.RunNow(f.ctx, info.ID))
 		other.claim("Ocr")
 		other.finish(other.claim("Ocr"), failed)
 		f.Equal(tasks.Failed, other.get(info.ID).Status, "it allowed no retry")
@@ -128,14 +130,14 @@ func TestPlainTasksKeepTheirOptionsAndDelays(t *testing.T) {
 func TestWhatWasRunningIsRestoredAsNew(t *testing.T) {
 	conform(t, func(f *fixture) {
 		running, aborting, parent := f.add("Ocr"), f.add("Ocr"), f.split(3)
-		f.renew(f.claim("Ocr"), tasks.Progress{Percent: new(40), Messages: new("so far")})
+		f.renew(f.claim("Ocr"), runs.Progress{Percent: new(40), Messages: new("so far")})
 		f.claim("Ocr")
 		f.abort(aborting)
 		part := f.claim("Upload")
 		f.finish(part, failedNow)
 
 		other := f.copied()
-		f.Equal([]string{running, aborting, parent, part.Job.ID}, idsOfSnapshots(other.dump(tasks.Selection{})))
+		f.Equal([]string{running, aborting, parent, part.Job.ID}, idsOfSnapshots(other.dump(backup.Selection{})))
 		f.Equal(tasks.Aborted, other.get(aborting).Status)
 		f.Equal(parent, other.get(part.Job.ID).Parent, "so that it runs as a part after a reset")
 		f.NotContains(other.listed("user"), part.Job.ID)
@@ -156,8 +158,8 @@ func TestRestoringAgainChangesNothing(t *testing.T) {
 	conform(t, func(f *fixture) {
 		wasReset, deleted, large := oldJob(tasks.Failed, 1), oldJob(tasks.New, 2), oldJob(tasks.Completed, 3)
 		deleted.FromTable, large.Metadata = true, new(strings.Repeat("x", 300<<10))
-		jobs := []*tasks.Snapshot{wasReset, deleted, large}
-		verdicts, err := f.store.CheckRestore(f.ctx, jobs)
+		jobs := []*backup.Snapshot{wasReset, deleted, large}
+		verdicts, err := backup.Of(f.store).CheckRestore(f.ctx, jobs)
 		f.NoError(err)
 		f.Equal(make([]error, 3), verdicts)
 		f.Empty(f.listed("user"))
@@ -168,9 +170,9 @@ func TestRestoringAgainChangesNothing(t *testing.T) {
 		f.Equal([]string{deleted.ID}, f.drain("Ocr"))
 		err = f.store.Delete(f.ctx, deleted.ID)
 		f.NoError(err)
-		verdicts, err = f.store.Restore(f.ctx, jobs)
+		verdicts, err = backup.Of(f.store).Restore(f.ctx, jobs)
 		f.NoError(err)
-		f.Equal([]error{tasks.ErrDuplicateID, tasks.ErrRowDeleted, tasks.ErrDuplicateID}, verdicts)
+		f.Equal([]error{tasks.ErrDuplicateID, legacy.ErrRowDeleted, tasks.ErrDuplicateID}, verdicts)
 		f.Equal(tasks.New, f.get(wasReset.ID).Status)
 		f.gone(deleted.ID)
 		f.Empty(f.store.Redis().Keys(f.ctx, "jobgate:staged:*").Val())
@@ -179,12 +181,12 @@ func TestRestoringAgainChangesNothing(t *testing.T) {
 
 func TestAJobOfManySmallRunsIsRestoredAmongOthers(t *testing.T) {
 	conform(t, func(f *fixture) {
-		jobs := []*tasks.Snapshot{oldJob(tasks.Completed, 0), oldJob(tasks.Completed, 1)}
+		jobs := []*backup.Snapshot{oldJob(tasks.Completed, 0), oldJob(tasks.Completed, 1)}
 		for n := range 100 {
-			jobs[0].Runs = append(jobs[0].Runs, tasks.RunSnapshot{RunRecord: tasks.RunRecord{Number: n + 1}, Messages: "m", Report: "r"})
+			jobs[0].Runs = append(jobs[0].Runs, backup.RunSnapshot{RunRecord: tasks.RunRecord{Number: n + 1}, Messages: "m", Report: "r"})
 		}
 		f.restore(jobs...)
-		restored := f.dump(tasks.Selection{})
+		restored := f.dump(backup.Selection{})
 		f.Equal(idsOfSnapshots(jobs), idsOfSnapshots(restored))
 		f.Len(restored[0].Runs, 100)
 	})
@@ -199,28 +201,28 @@ func TestAChangeOutdatesOnlyATablesEarlierRows(t *testing.T) {
 		unstarted.FromTable, unstarted.UpdatedAt = true, time.Time{}
 		expect := func(want ...error) {
 			f.t.Helper()
-			results, err := f.store.CheckRestore(f.ctx, []*tasks.Snapshot{&backedUp, &saved, &later, &unstarted})
+			results, err := backup.Of(f.store).CheckRestore(f.ctx, []*backup.Snapshot{&backedUp, &saved, &later, &unstarted})
 			f.NoError(err)
 			f.Equal(want, results)
 		}
-		f.NoError(f.store.RecordRowChange(f.ctx, nil, &unstarted.Job))
+		f.NoError(legacy.Of(f.store).RecordRowChange(f.ctx, nil, &unstarted.Job))
 		expect(nil, nil, nil, nil)
 		// SQL Server's datetime counts in 300ths of a second.
 		job.UpdatedAt = longAgo.Add(2 * time.Second / 300)
-		f.NoError(f.store.RecordRowChange(f.ctx, &job.Job, nil))
-		expect(nil, tasks.ErrRowDeleted, tasks.ErrRowDeleted, tasks.ErrRowDeleted)
-		f.NoError(f.store.RecordRowChange(f.ctx, nil, &unstarted.Job))
-		expect(nil, tasks.ErrRowChanged, nil, nil)
-		f.NoError(f.store.RecordRowChange(f.ctx, &unstarted.Job, &unstarted.Job))
-		expect(nil, tasks.ErrRowChanged, nil, nil)
+		f.NoError(legacy.Of(f.store).RecordRowChange(f.ctx, &job.Job, nil))
+		expect(nil, legacy.ErrRowDeleted, legacy.ErrRowDeleted, legacy.ErrRowDeleted)
+		f.NoError(legacy.Of(f.store).RecordRowChange(f.ctx, nil, &unstarted.Job))
+		expect(nil, legacy.ErrRowChanged, nil, nil)
+		f.NoError(legacy.Of(f.store).RecordRowChange(f.ctx, &unstarted.Job, &unstarted.Job))
+		expect(nil, legacy.ErrRowChanged, nil, nil)
 
 		f.restore(&unstarted)
 		f.False(f.get(job.ID).UpdatedAt.Before(job.AddedAt))
 
 		f.NoError(f.store.Delete(f.ctx, job.ID))
 		later.EvenIfDeleted = true
-		expect(nil, tasks.ErrRowDeleted, nil, tasks.ErrRowDeleted)
-		gone, err := f.store.RowsGone(f.ctx, "another", job.ID)
+		expect(nil, legacy.ErrRowDeleted, nil, legacy.ErrRowDeleted)
+		gone, err := legacy.Of(f.store).RowsGone(f.ctx, "another", job.ID)
 		f.NoError(err)
 		f.Equal(map[string]bool{job.ID: true}, gone)
 	})
@@ -230,7 +232,7 @@ func TestAResetOrAbortedRowThatTheFirstReleaseNotedIsImported(t *testing.T) {
 	conform(t, func(f *fixture) {
 		wasReset, aborted := oldJob(tasks.New, 0), oldJob(tasks.Failed, 1)
 		wasReset.UpdatedAt, aborted.MustAbort = time.Time{}, true
-		for _, row := range []*tasks.Snapshot{wasReset, aborted} {
+		for _, row := range []*backup.Snapshot{wasReset, aborted} {
 			row.FromTable = true
 			f.NoError(f.store.Redis().HSet(f.ctx, "jobgate:old-rows", row.ID, time.Now().UnixMilli()).Err())
 		}
@@ -242,7 +244,7 @@ func TestAnIDThatComesTwiceIsStoredOnce(t *testing.T) {
 	conform(t, func(f *fixture) {
 		first, second := oldJob(tasks.Completed, 0), oldJob(tasks.New, 1)
 		second.ID, second.Type = first.ID, new("Convert")
-		verdicts, err := f.store.Restore(f.ctx, []*tasks.Snapshot{first, second})
+		verdicts, err := backup.Of(f.store).Restore(f.ctx, []*backup.Snapshot{first, second})
 		f.NoError(err)
 		f.Equal([]error{nil, tasks.ErrDuplicateID}, verdicts)
 	})
@@ -252,19 +254,19 @@ func TestRestoreRefusesOnlyTheJobsAtFault(t *testing.T) {
 	conform(t, func(f *fixture) {
 		limits := tasks.DefaultLimits
 		limits.Types, limits.Metadata = 1, 10
-		jobs, causes := []*tasks.Snapshot{oldJob(tasks.Completed, 0)}, []string{""}
-		for cause, spoil := range map[string]func(*tasks.Snapshot){
-			"limits.types":    func(s *tasks.Snapshot) { s.Type = new("Other") },
-			"limits.metadata": func(s *tasks.Snapshot) { s.Metadata = new("eleven byte") },
-			"status":          func(s *tasks.Snapshot) { s.Status = tasks.NotFound },
-			"time of adding":  func(s *tasks.Snapshot) { s.AddedAt = time.Time{} },
-			"protobuf":        func(s *tasks.Snapshot) { s.Task = []byte{0xff} },
-			"101 percent":     func(s *tasks.Snapshot) { s.Percent = 101 },
+		jobs, causes := []*backup.Snapshot{oldJob(tasks.Completed, 0)}, []string{""}
+		for cause, spoil := range map[string]func(*backup.Snapshot){
+			"limits.types":    func(s *backup.Snapshot) { s.Type = new("Other") },
+			"limits.metadata": func(s *backup.Snapshot) { s.Metadata = new("eleven byte") },
+			"status":          func(s *backup.Snapshot) { s.Status = tasks.NotFound },
+			"time of adding":  func(s *backup.Snapshot) { s.AddedAt = time.Time{} },
+			"protobuf":        func(s *backup.Snapshot) { s.Task = []byte{0xff} },
+			"101 percent":     func(s *backup.Snapshot) { s.Percent = 101 },
 		} {
 			jobs, causes = append(jobs, oldJob(tasks.New, 1)), append(causes, cause)
 			spoil(jobs[len(jobs)-1])
 		}
-		verdicts, err := f.open(limits).Restore(f.ctx, jobs)
+		verdicts, err := backup.Of(f.open(limits)).Restore(f.ctx, jobs)
 		f.NoError(err)
 		for i := 1; i < len(jobs); i++ {
 			f.ErrorContains(verdicts[i], causes[i])
@@ -276,7 +278,7 @@ func TestRestoreRefusesOnlyTheJobsAtFault(t *testing.T) {
 func TestOldJobsJoinAQueueByAge(t *testing.T) {
 	conform(t, func(f *fixture) {
 		young := f.add("Ocr")
-		var jobs []*tasks.Snapshot
+		var jobs []*backup.Snapshot
 		for second := range 20 {
 			jobs = append(jobs, oldJob(tasks.New, second))
 		}
@@ -296,7 +298,7 @@ func TestOldJobsJoinALongQueueAtSize(t *testing.T) {
 	for range waiting / 5000 {
 		f.NoError(db.LPush(f.ctx, "asynq:{ocr}:pending", slices.Repeat([]any{uuid.NewString()}, 5000)...).Err())
 	}
-	var jobs []*tasks.Snapshot
+	var jobs []*backup.Snapshot
 	for second := range testbed.Size(30, 3000) {
 		jobs = append(jobs, oldJob(tasks.New, second))
 	}
@@ -321,7 +323,7 @@ func TestOldJobsJoinALongQueueAtSize(t *testing.T) {
 func TestRestoredFailuresOutliveAsynqsArchive(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
-	jobs := make([]*tasks.Snapshot, 10_100)
+	jobs := make([]*backup.Snapshot, 10_100)
 	for i := range jobs {
 		jobs[i] = oldJob(tasks.Failed, i)
 	}
@@ -332,14 +334,14 @@ func TestRestoredFailuresOutliveAsynqsArchive(t *testing.T) {
 
 func TestADumpMeetsEachJobOnceWhileJobsChange(t *testing.T) {
 	conform(t, func(f *fixture) {
-		jobs := make([]*tasks.Snapshot, 900)
+		jobs := make([]*backup.Snapshot, 900)
 		for i := range jobs {
 			jobs[i] = oldJob([]tasks.Status{tasks.Completed, tasks.Failed}[i%2], i)
 			jobs[i].Type = new(fmt.Sprint("Type", i%3))
 		}
 		f.restore(jobs...)
 		var met []string
-		for job, err := range f.store.Dump(f.ctx, tasks.Selection{}) {
+		for job, err := range backup.Of(f.store).Dump(f.ctx, backup.Selection{}) {
 			f.NoError(err)
 			// Some are behind the reader, some on its page, and some ahead.
 			if met = append(met, job.ID); len(met)%30 == 1 {
@@ -352,17 +354,17 @@ func TestADumpMeetsEachJobOnceWhileJobsChange(t *testing.T) {
 
 func TestADumpSelectsAndFollowsOtherTools(t *testing.T) {
 	conform(t, func(f *fixture) {
-		jobs := []*tasks.Snapshot{oldJob(tasks.New, 0), oldJob(tasks.New, 1), oldJob(tasks.Failed, 2), oldJob(tasks.Completed, 3)}
+		jobs := []*backup.Snapshot{oldJob(tasks.New, 0), oldJob(tasks.New, 1), oldJob(tasks.Failed, 2), oldJob(tasks.Completed, 3)}
 		jobs[3].Type = nil
 		f.restore(jobs...)
-		selected := func(selection tasks.Selection) []string { return idsOfSnapshots(f.dump(selection)) }
-		f.Equal(idsOfSnapshots(jobs[1:3]), selected(tasks.Selection{From: jobs[1].AddedAt, To: jobs[3].AddedAt}))
-		f.Equal(idsOfSnapshots(jobs[3:]), selected(tasks.Selection{Types: []string{"", " "}}))
-		f.Equal(idsOfSnapshots(jobs[2:3]), selected(tasks.Selection{Statuses: []tasks.Status{tasks.Failed}}))
+		selected := func(selection backup.Selection) []string { return idsOfSnapshots(f.dump(selection)) }
+		f.Equal(idsOfSnapshots(jobs[1:3]), selected(backup.Selection{From: jobs[1].AddedAt, To: jobs[3].AddedAt}))
+		f.Equal(idsOfSnapshots(jobs[3:]), selected(backup.Selection{Types: []string{"", " "}}))
+		f.Equal(idsOfSnapshots(jobs[2:3]), selected(backup.Selection{Statuses: []tasks.Status{tasks.Failed}}))
 
 		f.NoError(f.inspector.DeleteTask("ocr", jobs[0].ID))
 		f.NoError(f.inspector.ArchiveTask("ocr", jobs[1].ID))
-		left := f.dump(tasks.Selection{})
+		left := f.dump(backup.Selection{})
 		f.Equal(idsOfSnapshots(jobs[1:]), idsOfSnapshots(left))
 		f.Equal(tasks.Aborted, left[0].Status)
 	})

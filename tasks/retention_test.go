@@ -20,7 +20,7 @@ func (f *fixture) retention(folder string) *backup.Retention {
 }
 
 // archived reads every file in a folder of retention's.
-func (f *fixture) archived(folder string) (jobs []*tasks.Snapshot) {
+func (f *fixture) archived(folder string) (jobs []*backup.Snapshot) {
 	entries, err := os.ReadDir(folder)
 	f.NoError(err)
 	for _, entry := range entries {
@@ -39,7 +39,7 @@ func TestRetentionWritesOldFinishedJobsAndRemovesThem(t *testing.T) {
 		waiting, justEnded := oldJob(tasks.New, 4), oldJob(tasks.New, 3)
 		f.restore(oldJob(tasks.Completed, 0), oldJob(tasks.Failed, 1), oldJob(tasks.Aborted, 2), waiting, justEnded)
 		f.finish(f.claim("Ocr"), completed)
-		old, folder := f.dump(tasks.Selection{})[:3], f.t.TempDir()
+		old, folder := f.dump(backup.Selection{})[:3], f.t.TempDir()
 
 		var gateways sync.WaitGroup
 		for range 3 {
@@ -63,7 +63,7 @@ func TestRetentionRemovesNothingThatItCouldNotWrite(t *testing.T) {
 
 		removed, err := f.retention("").RunOnce(f.ctx)
 		f.NoError(err)
-		f.Equal(1, removed, "the failed round gave up its turn")
+		f.Equal(1, removed, "the failed pass released its lock")
 	})
 }
 
@@ -71,30 +71,30 @@ func TestAJobThatChangedAfterItWasWrittenStays(t *testing.T) {
 	conform(t, func(f *fixture) {
 		ranAgain, waitsAgain, same := oldJob(tasks.Completed, 0), oldJob(tasks.Completed, 1), oldJob(tasks.Completed, 2)
 		f.restore(ranAgain, waitsAgain, same)
-		var written []tasks.Version
-		for _, job := range f.dump(tasks.Expired(time.Now())) {
+		var written []backup.Version
+		for _, job := range f.dump(backup.Expired(time.Now())) {
 			written = append(written, job.Version())
 		}
 		f.reset(ranAgain.ID, tasks.Changes{})
 		f.drain("Ocr")
 		f.reset(waitsAgain.ID, tasks.Changes{})
-		removed, err := f.store.RemoveUnchanged(f.ctx, written)
+		removed, err := backup.Of(f.store).RemoveUnchanged(f.ctx, written)
 		f.NoError(err)
 		f.Equal(1, removed)
 		f.Equal([]string{ranAgain.ID, waitsAgain.ID}, f.listed("user"))
 	})
 }
 
-func TestRetentionMakesRoomInAFullRedis(t *testing.T) {
+func TestRetentionFreesMemoryInAFullRedis(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
-	jobs := make([]*tasks.Snapshot, 10_001)
+	jobs := make([]*backup.Snapshot, 10_001)
 	for i := range jobs {
 		jobs[i] = oldJob(tasks.Completed, i)
 	}
 	f.restore(jobs...)
 	f.NoError(f.store.Redis().ConfigSet(f.ctx, "maxmemory", "1").Err())
-	_, err := f.open(tasks.DefaultLimits).Restore(f.ctx, []*tasks.Snapshot{oldJob(tasks.Completed, 0)})
+	_, err := backup.Of(f.open(tasks.DefaultLimits)).Restore(f.ctx, []*backup.Snapshot{oldJob(tasks.Completed, 0)})
 	f.ErrorIs(err, tasks.ErrFull)
 
 	folder := t.TempDir()

@@ -11,6 +11,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestRunReportsProgressAndCompletes(t *testing.T) {
@@ -24,13 +25,13 @@ func TestRunReportsProgressAndCompletes(t *testing.T) {
 		f.NotZero(run.Job.StartedAt)
 		f.Zero(run.Timeout)
 
-		f.Equal(tasks.Continue, f.renew(run, tasks.Progress{Percent: new(40), Note: new("page 2"), Messages: new("hello")}))
-		f.Equal(tasks.Continue, f.renew(run, tasks.Progress{}))
+		f.Equal(runs.Continue, f.renew(run, runs.Progress{Percent: new(40), Note: new("page 2"), Messages: new("hello")}))
+		f.Equal(runs.Continue, f.renew(run, runs.Progress{}))
 		job := f.get(id)
 		f.Equal(40, job.Percent)
 		f.Equal("page 2", *job.Note)
 
-		f.True(f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Metadata: new("output"), CPUTime: time.Second, PeakMemory: 5 << 30}))
+		f.True(f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Metadata: new("output"), CPUTime: time.Second, PeakMemory: 5 << 30}))
 		job = f.get(id)
 		f.Equal(tasks.Completed, job.Status)
 		f.Equal(100, job.Percent)
@@ -56,7 +57,7 @@ func TestQueriedUntilTheFirstRenewal(t *testing.T) {
 		run := f.take(claim)
 		f.Equal(tasks.Queried, f.get(id).Status)
 		f.Zero(f.get(id).StartedAt)
-		f.renew(run, tasks.Progress{})
+		f.renew(run, runs.Progress{})
 		f.Equal(tasks.Started, f.get(id).Status)
 		f.NotZero(f.get(id).StartedAt)
 	})
@@ -69,7 +70,7 @@ func TestFailedRunsAreRetriedUpToTheirAttempts(t *testing.T) {
 		for attempt, status := range []tasks.Status{tasks.New, tasks.New, tasks.Failed} {
 			run := f.claim("Ocr")
 			f.Equal(id, run.Job.ID, "a retry keeps its place")
-			f.renew(run, tasks.Progress{Percent: new(50)})
+			f.renew(run, runs.Progress{Percent: new(50)})
 			f.True(f.finish(run, failed))
 			job := f.get(id)
 			f.Equal(status, job.Status)
@@ -86,7 +87,7 @@ func TestFailedRunsAreRetriedUpToTheirAttempts(t *testing.T) {
 func TestFailureCanBeFinalAtOnce(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Ocr")
-		f.finish(f.claim("Ocr"), tasks.Result{Outcome: tasks.RunFailed, Error: "bad \xff byte", NoRetry: true})
+		f.finish(f.claim("Ocr"), runs.Result{Outcome: tasks.RunFailed, Error: "bad \xff byte", NoRetry: true})
 		f.Equal(tasks.Failed, f.get(id).Status)
 		f.Equal("bad \uFFFD byte", f.task("ocr", id).LastErr)
 	})
@@ -96,10 +97,10 @@ func TestRetryWaitsOutItsDelay(t *testing.T) {
 	conform(t, func(f *fixture) {
 		long, short := f.add("Ocr"), f.add("Ocr")
 		for _, delay := range []time.Duration{time.Hour, time.Millisecond} {
-			f.finish(f.claim("Ocr"), tasks.Result{Outcome: tasks.RunFailed, RetryDelay: delay})
+			f.finish(f.claim("Ocr"), runs.Result{Outcome: tasks.RunFailed, RetryDelay: delay})
 		}
-		f.Equal(tasks.QueueEmpty, f.miss(claimOf("Ocr")))
-		defer f.startUpkeep()()
+		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Ocr")))
+		defer f.startMaintenance()()
 		f.until("the short delay is over", func() bool { return f.task("ocr", short).State == asynq.TaskStatePending })
 		f.Equal([]string{short}, f.drain("Ocr"))
 		f.Equal(tasks.New, f.get(long).Status)
@@ -109,9 +110,9 @@ func TestRetryWaitsOutItsDelay(t *testing.T) {
 func TestReturnedJobsHeadTheQueueWithTheirAttempts(t *testing.T) {
 	conform(t, func(f *fixture) {
 		ids := f.addMany(6, tasks.NewJob{Type: new("Ocr"), Metadata: new("input")})
-		runs := []*tasks.Run{f.claim("Ocr"), f.claim("Ocr"), f.claim("Ocr")}
+		started := []*runs.Run{f.claim("Ocr"), f.claim("Ocr"), f.claim("Ocr")}
 		for _, i := range []int{0, 2, 1} {
-			f.True(f.finish(runs[i], tasks.Result{Outcome: tasks.RunReturned, Metadata: new("half done")}))
+			f.True(f.finish(started[i], runs.Result{Outcome: tasks.RunReturned, Metadata: new("half done")}))
 			job := f.get(ids[i])
 			f.Equal(tasks.New, job.Status)
 			f.Zero(job.Attempts)
@@ -126,7 +127,7 @@ func TestJobPassesItselfOn(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Scan")
 		run := f.claim("Scan")
-		next := tasks.Result{Outcome: tasks.RunPassedOn, NextType: "Ocr", Metadata: new("scanned")}
+		next := runs.Result{Outcome: tasks.RunPassedOn, NextType: "Ocr", Metadata: new("scanned")}
 		f.True(f.finish(run, next))
 		f.True(f.finish(run, next), "sent twice")
 		job := f.claim("Ocr").Job
@@ -138,7 +139,7 @@ func TestJobPassesItselfOn(t *testing.T) {
 func TestJobThatStartsOverGoesLast(t *testing.T) {
 	conform(t, func(f *fixture) {
 		first, second := f.add("Ocr"), f.add("Ocr")
-		f.finish(f.claim("Ocr"), tasks.Result{Outcome: tasks.RunPassedOn})
+		f.finish(f.claim("Ocr"), runs.Result{Outcome: tasks.RunPassedOn})
 		f.Equal([]string{second, first}, f.drain("Ocr"))
 	})
 }
@@ -147,7 +148,7 @@ func TestPassingOnPastTheTypeLimitFailsTheJob(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id, limits := f.add("Scan"), tasks.DefaultLimits
 		limits.Types = 1
-		_, err := f.open(limits).Finish(f.ctx, f.claim("Scan").Token, id, tasks.Result{Outcome: tasks.RunPassedOn, NextType: "Ocr"})
+		_, err := runs.Of(f.open(limits)).Finish(f.ctx, f.claim("Scan").Token, id, runs.Result{Outcome: tasks.RunPassedOn, NextType: "Ocr"})
 		f.NoError(err)
 		job := f.get(id)
 		f.Equal(tasks.Failed, job.Status)
@@ -186,24 +187,24 @@ func TestRivalsNeverShareAJob(t *testing.T) {
 	})
 }
 
-func TestSeatsBoundRunsAcrossDaemons(t *testing.T) {
+func TestSlotLimitsBoundRunsAcrossDaemons(t *testing.T) {
 	conform(t, func(f *fixture) {
 		f.addMany(5, tasks.NewJob{Type: new("Ocr")})
 		f.add("Video")
-		with := func(jobType, worker string, seats tasks.Seats) tasks.Claim {
+		with := func(jobType, worker string, slots runs.SlotLimits) runs.Claim {
 			claim := claimOf(jobType)
-			claim.Worker, claim.Seats = worker, seats
+			claim.Worker, claim.Slots = worker, slots
 			return claim
 		}
-		run := f.take(with("Ocr", "A", tasks.Seats{Fleet: 1, Type: 1, Machine: 1}))
-		f.Equal(tasks.FleetFull, f.miss(with("Ocr", "B", tasks.Seats{Fleet: 1})))
-		f.Equal(tasks.TypeFull, f.miss(with("Ocr", "a", tasks.Seats{Type: 1})))
-		f.Equal(tasks.MachineFull, f.miss(with("Video", "A", tasks.Seats{Machine: 1})))
+		run := f.take(with("Ocr", "A", runs.SlotLimits{Fleet: 1, Type: 1, Machine: 1}))
+		f.Equal(runs.FleetFull, f.noJob(with("Ocr", "B", runs.SlotLimits{Fleet: 1})))
+		f.Equal(runs.TypeFull, f.noJob(with("Ocr", "a", runs.SlotLimits{Type: 1})))
+		f.Equal(runs.MachineFull, f.noJob(with("Video", "A", runs.SlotLimits{Machine: 1})))
 
 		f.NoError(f.store.Delete(f.ctx, run.Job.ID))
-		f.Equal(tasks.FleetFull, f.miss(with("Ocr", "B", tasks.Seats{Fleet: 1})), "a deleted job's process still holds its seat")
+		f.Equal(runs.FleetFull, f.noJob(with("Ocr", "B", runs.SlotLimits{Fleet: 1})), "a deleted job's process still holds its seat")
 		f.finish(run, completed)
-		f.take(with("Ocr", "B", tasks.Seats{Fleet: 1, Type: 1, Machine: 1}))
+		f.take(with("Ocr", "B", runs.SlotLimits{Fleet: 1, Type: 1, Machine: 1}))
 	})
 }
 
@@ -215,7 +216,7 @@ func TestWaitEndsWhenWorkComesAndTakesNothing(t *testing.T) {
 		} {
 			woken := make(chan struct{})
 			f.background(func(ctx context.Context) {
-				f.store.AwaitWork(ctx, "Ocr")
+				runs.Of(f.store).AwaitWork(ctx, "Ocr")
 				close(woken)
 			})
 			select {
@@ -238,7 +239,7 @@ func TestHistoryKeepsTheLatestRuns(t *testing.T) {
 	conform(t, func(f *fixture) {
 		id := f.add("Ocr")
 		for range 102 {
-			f.finish(f.claim("Ocr"), tasks.Result{Outcome: tasks.RunReturned, Progress: tasks.Progress{Messages: new("said")}})
+			f.finish(f.claim("Ocr"), runs.Result{Outcome: tasks.RunReturned, Progress: runs.Progress{Messages: new("said")}})
 		}
 		f.claim("Ocr")
 		runs, err := f.store.Runs(f.ctx, id)
@@ -273,20 +274,20 @@ func TestDamagedTaskDoesNotBlockItsQueue(t *testing.T) {
 	})
 }
 
-func TestARelayEndsOneRunAndStartsTheNextInItsSeatOnce(t *testing.T) {
+func TestAFinishAndClaimEndsOneRunAndStartsTheNextInItsSlotOnce(t *testing.T) {
 	conform(t, func(f *fixture) {
 		ids := f.addMany(2, tasks.NewJob{Type: new("Ocr")})
 		run, claim := f.claim("Ocr"), claimOf("Ocr")
-		claim.Seats.Type = 1
+		claim.Slots.Type = 1
 		for range 2 {
-			relayed, err := f.store.Relay(f.ctx, run.Token, ids[0], completed, claim)
+			finished, err := runs.Of(f.store).FinishAndClaim(f.ctx, run.Token, ids[0], completed, claim)
 			f.NoError(err)
-			f.True(relayed.Stored)
-			f.Equal([]any{ids[1], 1}, []any{relayed.Next.Job.ID, relayed.Next.Job.Attempts})
+			f.True(finished.Stored)
+			f.Equal([]any{ids[1], 1}, []any{finished.Next.Job.ID, finished.Next.Job.Attempts})
 		}
-		relayed, err := f.store.Relay(f.ctx, claim.Token, ids[1], completed, claimOf("Ocr"))
+		finished, err := runs.Of(f.store).FinishAndClaim(f.ctx, claim.Token, ids[1], completed, claimOf("Ocr"))
 		f.NoError(err)
-		f.Equal(tasks.Relayed{Stored: true}, relayed)
+		f.Equal(runs.FinishAndClaimReply{Stored: true}, finished)
 	})
 }
 

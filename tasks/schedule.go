@@ -11,13 +11,17 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/layout"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 var (
-	listSchedulesScript   = newScript("schedule_list")
-	scheduleHistoryScript = newScript("schedule_history")
-	runScheduleScript     = newScript("schedule_run")
-	pauseScheduleScript   = newScript("schedule_pause")
+	listSchedulesScript   = conn.NewScript(scripts, "schedule_list", conn.Transient)
+	scheduleHistoryScript = conn.NewScript(scripts, "schedule_history", conn.Transient)
+	runScheduleScript     = conn.NewScript(scripts, "schedule_run", conn.NewWork)
+	pauseScheduleScript   = conn.NewScript(scripts, "schedule_pause", conn.Durable)
 )
 
 var (
@@ -61,7 +65,7 @@ type Firing struct {
 	Job Job `json:"job"`
 }
 
-// History is a stretch of a schedule's firings, newest first. Next is as in a Page.
+// History is a page of a schedule's firings, newest first. Next is as in a Page.
 type History struct {
 	Firings []Firing `json:"firings"`
 	Next    string   `json:"next,omitempty"`
@@ -74,30 +78,30 @@ func (s *Store) Schedules(ctx context.Context) ([]ScheduleState, error) {
 
 // Schedule returns one schedule, or ErrNoSchedule. Letter case does not count in its name.
 func (s *Store) Schedule(ctx context.Context, name string) (ScheduleState, error) {
-	found, err := s.readSchedules(ctx, digest(name))
+	found, err := s.readSchedules(ctx, layout.Digest(name))
 	if len(found) == 0 {
 		return ScheduleState{}, cmp.Or(err, noSchedule(name))
 	}
 	return found[0], nil
 }
 
-func noSchedule(name string) error { return fmt.Errorf("%w: %s", ErrNoSchedule, excerpt(name)) }
+func noSchedule(name string) error { return fmt.Errorf("%w: %s", ErrNoSchedule, conn.Excerpt(name)) }
 
 func (s *Store) readSchedules(ctx context.Context, only string) ([]ScheduleState, error) {
-	reply, err := s.run(ctx, listSchedulesScript, "only", only)
+	reply, err := s.conn.Run(ctx, listSchedulesScript, "only", only)
 	if err != nil {
 		return nil, err
 	}
-	states, latest := make([]ScheduleState, len(list(reply))), make([]any, len(list(reply)))
-	for i, row := range list(reply) {
+	states, latest := make([]ScheduleState, len(resp.List(reply))), make([]any, len(resp.List(reply)))
+	for i, row := range resp.List(reply) {
 		states[i] = ScheduleState{
-			NextAt: instant(number(textAt(row, 1))), Paused: textAt(row, 2) != "",
-			Skipped: int(number(textAt(row, 3))), SkippedAt: instant(number(textAt(row, 4))),
+			NextAt: resp.Time(resp.ParseInt(resp.Text(row, 1))), Paused: resp.Text(row, 2) != "",
+			Skipped: int(resp.ParseInt(resp.Text(row, 3))), SkippedAt: resp.Time(resp.ParseInt(resp.Text(row, 4))),
 		}
-		if err := json.Unmarshal([]byte(textAt(row, 0)), &states[i].Schedule); err != nil {
+		if err := json.Unmarshal([]byte(resp.Text(row, 0)), &states[i].Schedule); err != nil {
 			return nil, fmt.Errorf("a stored schedule: %w", err)
 		}
-		latest[i] = item(item(row, 5), 0)
+		latest[i] = resp.Item(resp.Item(row, 5), 0)
 	}
 	if err := s.readFirings(ctx, latest, func(i int, firing Firing) { states[i].Latest = &firing }); err != nil {
 		return nil, err
@@ -112,13 +116,13 @@ func (s *Store) readFirings(ctx context.Context, rows []any, found func(row int,
 	places := map[string]int{}
 	for i, row := range rows {
 		if row != nil {
-			ids, places[textAt(row, 0)] = append(ids, textAt(row, 0)), i
+			ids, places[resp.Text(row, 0)] = append(ids, resp.Text(row, 0)), i
 		}
 	}
 	jobs, err := s.Previews(ctx, ids)
 	for _, job := range jobs {
 		row := rows[places[job.ID]]
-		found(places[job.ID], Firing{DueAt: instant(number(textAt(row, 1))), ReportBytes: decodeRun(0, textAt(row, 2)).ReportBytes, Job: job})
+		found(places[job.ID], Firing{DueAt: resp.Time(resp.ParseInt(resp.Text(row, 1))), ReportBytes: RunRecord{}.Decoded(resp.Text(row, 2)).ReportBytes, Job: job})
 	}
 	return err
 }
@@ -132,42 +136,42 @@ func (s *Store) ScheduleHistory(ctx context.Context, name, cursor string, size i
 	if _, err := strconv.ParseUint(cursor, 10, 63); err == nil {
 		bound = "(" + cursor
 	} else if cursor != "" {
-		return History{}, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, excerpt(cursor))
+		return History{}, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, conn.Excerpt(cursor))
 	}
-	reply, err := s.run(ctx, scheduleHistoryScript, "digest", digest(name), "newest", bound, "page_size", size)
+	reply, err := s.conn.Run(ctx, scheduleHistoryScript, "digest", layout.Digest(name), "newest", bound, "page_size", size)
 	if err := cmp.Or(err, s.scheduleRefusal(name, reply)); err != nil {
 		return History{}, err
 	}
-	history := History{Firings: []Firing{}, Next: textAt(reply, 2)}
-	err = s.readFirings(ctx, list(item(reply, 1)), func(_ int, firing Firing) { history.Firings = append(history.Firings, firing) })
+	history := History{Firings: []Firing{}, Next: resp.Text(reply, 2)}
+	err = s.readFirings(ctx, resp.List(resp.Item(reply, 1)), func(_ int, firing Firing) { history.Firings = append(history.Firings, firing) })
 	return history, err
 }
 
 // RunSchedule adds a job of a schedule now, paused or not, and returns its id. The
 // next firing stays as it is. It fails with ErrNoSchedule or ErrOverlap.
 func (s *Store) RunSchedule(ctx context.Context, name string) (id string, err error) {
-	if err := s.checkRoom(ctx, 0); err != nil {
+	if err := s.conn.CheckHeadroom(ctx, 0); err != nil {
 		return "", err
 	}
-	reply, err := s.runOnce(ctx, runScheduleScript, "digest", digest(name), "id", uuid.NewString(), "max_types", s.limits.Types)
+	reply, err := s.conn.RunOnce(ctx, runScheduleScript, "digest", layout.Digest(name), "id", uuid.NewString(), "max_types", s.limits.Types)
 	if err := cmp.Or(err, s.scheduleRefusal(name, reply)); err != nil {
 		return "", err
 	}
-	return textAt(reply, 1), nil
+	return resp.Text(reply, 1), nil
 }
 
 // SetSchedulePaused makes a schedule's firings pass without a job, or ends that. It fails with ErrNoSchedule.
 func (s *Store) SetSchedulePaused(ctx context.Context, name string, paused bool) error {
-	reply, err := s.run(ctx, pauseScheduleScript, "digest", digest(name), "paused", paused)
+	reply, err := s.conn.Run(ctx, pauseScheduleScript, "digest", layout.Digest(name), "paused", paused)
 	return cmp.Or(err, s.scheduleRefusal(name, reply))
 }
 
 func (s *Store) scheduleRefusal(name string, reply any) error {
-	switch textAt(reply, 0) {
+	switch resp.Text(reply, 0) {
 	case "missing":
 		return noSchedule(name)
 	case "overlap":
-		return fmt.Errorf("%w, and its job %s has not ended", ErrOverlap, textAt(reply, 1))
+		return fmt.Errorf("%w, and its job %s has not ended", ErrOverlap, resp.Text(reply, 1))
 	}
-	return s.limits.refusal(textAt(reply, 0), "")
+	return conn.Refusal(resp.Text(reply, 0), "", s.limits.Types)
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/timetable"
 )
 
 var nightly = tasks.Schedule{Name: "Nightly", Cron: "@daily", TimeZone: "UTC", Type: "Cleanup", Keep: 1000}
@@ -33,17 +35,17 @@ func dueOnce() func(time.Time) time.Time {
 
 func inAnHour(after time.Time) time.Time { return after.Add(time.Hour) }
 
-func (f *fixture) publish(store *tasks.Store, schedule tasks.Schedule, timing func(time.Time) time.Time) *tasks.Timetable {
-	timetable := tasks.NewTimetable(store)
+func (f *fixture) publish(store *tasks.Store, schedule tasks.Schedule, timing func(time.Time) time.Time) *timetable.Timetable {
+	timetable := timetable.New(store)
 	f.NoError(timetable.Add(schedule, timing))
 	f.NoError(timetable.Publish(f.ctx))
 	return timetable
 }
 
-func (f *fixture) round(timetable *tasks.Timetable) []tasks.TimetableNews {
-	news, _, err := timetable.Round(f.ctx)
+func (f *fixture) fireDue(timetable *timetable.Timetable) []timetable.Event {
+	events, _, err := timetable.Tick(f.ctx)
 	f.NoError(err)
-	return news
+	return events
 }
 
 func (f *fixture) runNightly() string {
@@ -73,14 +75,14 @@ func TestAFiringMakesOneOrdinaryJob(t *testing.T) {
 		schedule := nightly
 		schedule.Metadata, schedule.UserToken, schedule.Overlap = "<Days>30</Days>", "ops", true
 		earlier := f.add("Cleanup")
-		gateways := []*tasks.Timetable{f.publish(f.store, schedule, dueOnce())}
+		gateways := []*timetable.Timetable{f.publish(f.store, schedule, dueOnce())}
 		for range 7 {
 			gateways = append(gateways, f.publish(f.store, schedule, inAnHour))
 		}
 		var rounds errgroup.Group
 		for _, gateway := range gateways {
 			rounds.Go(func() error {
-				_, rest, err := gateway.Round(f.ctx)
+				_, rest, err := gateway.Tick(f.ctx)
 				assert.LessOrEqual(f.t, rest, 5*time.Second)
 				return err
 			})
@@ -95,7 +97,7 @@ func TestAFiringMakesOneOrdinaryJob(t *testing.T) {
 		f.Equal([]string{earlier, ids[0]}, f.drain("Cleanup"))
 
 		f.NoError(f.store.Delete(f.ctx, ids[0]))
-		f.Empty(f.round(f.publish(f.store, schedule, dueOnce())), "neither a deletion nor a restart brings the firing back")
+		f.Empty(f.fireDue(f.publish(f.store, schedule, dueOnce())), "neither a deletion nor a restart brings the firing back")
 		f.Empty(f.nightlyJobs(10))
 	})
 }
@@ -108,7 +110,7 @@ func TestAFiringWhoseReplyIsLostMakesOneJob(t *testing.T) {
 	distant, schedule := f.open(tasks.DefaultLimits), nightly
 	schedule.Overlap = true
 	// This loads the scripts, so that a lost reply is that of a call which took effect.
-	f.round(f.publish(f.store, tasks.Schedule{Name: "other", Type: "Other", Keep: 1}, dueOnce()))
+	f.fireDue(f.publish(f.store, tasks.Schedule{Name: "other", Type: "Other", Keep: 1}, dueOnce()))
 	f.publish(f.store, schedule, dueOnce())
 	f.runNightly()
 	dropNextScriptReply := func() {
@@ -118,7 +120,7 @@ func TestAFiringWhoseReplyIsLostMakesOneJob(t *testing.T) {
 		link.DropNextReply()
 	}
 
-	f.round(f.publish(distant, schedule, func(after time.Time) time.Time {
+	f.fireDue(f.publish(distant, schedule, func(after time.Time) time.Time {
 		dropNextScriptReply()
 		return inAnHour(after)
 	}))
@@ -143,14 +145,14 @@ func TestAScheduleWaitsForItsUnfinishedJobs(t *testing.T) {
 		}
 		refused()
 		run := f.claim("Cleanup")
-		news := f.round(gateway)
-		f.Equal([]any{tasks.FiringOverlap, first}, []any{news[0].Verdict, news[0].JobID})
-		f.finish(run, tasks.Result{Outcome: tasks.RunCompleted, Report: "<Done/>"})
-		f.Empty(f.round(gateway), "a skipped firing is not made up for")
+		events := f.fireDue(gateway)
+		f.Equal([]any{timetable.FiringOverlap, first}, []any{events[0].Verdict, events[0].JobID})
+		f.finish(run, runs.Result{Outcome: tasks.RunCompleted, Report: "<Done/>"})
+		f.Empty(f.fireDue(gateway), "a skipped firing is not made up for")
 
 		state, err := f.store.Schedule(f.ctx, "NIGHTLY")
 		f.NoError(err)
-		f.Equal([]any{nightly, 1, news[0].DueAt}, []any{state.Schedule, state.Skipped, state.SkippedAt})
+		f.Equal([]any{nightly, 1, events[0].DueAt}, []any{state.Schedule, state.Skipped, state.SkippedAt})
 		f.Equal(&tasks.Firing{ReportBytes: 7, Job: *f.get(first)}, state.Latest)
 
 		f.abort(f.runNightly())
@@ -211,12 +213,12 @@ func TestAFiringThatTheStoreRefusesStaysDue(t *testing.T) {
 		limits := tasks.DefaultLimits
 		limits.Types, limits.Metadata = 1, 10
 		strict := f.open(limits)
-		news := f.round(f.publish(strict, nightly, dueOnce()))
-		f.ErrorContains(news[0].Err, "limits.types")
-		f.Equal(tasks.FiringAdded, f.round(f.publish(f.store, nightly, inAnHour))[0].Verdict)
+		events := f.fireDue(f.publish(strict, nightly, dueOnce()))
+		f.ErrorContains(events[0].Err, "limits.types")
+		f.Equal(timetable.FiringAdded, f.fireDue(f.publish(f.store, nightly, inAnHour))[0].Verdict)
 
 		large := tasks.Schedule{Name: "large", Type: "Ocr", Metadata: strings.Repeat("x", 11)}
-		f.ErrorContains(tasks.NewTimetable(strict).Add(large, inAnHour), "limits.metadata")
+		f.ErrorContains(timetable.New(strict).Add(large, inAnHour), "limits.metadata")
 	})
 }
 

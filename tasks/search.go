@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/layout"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
-var searchScript = newScript("search")
+var searchScript = conn.NewScript(scripts, "search", conn.Transient)
 
 const (
 	// MaxPageSize is the most jobs that one Search returns.
@@ -73,7 +76,7 @@ func (s *Store) searchIDs(ctx context.Context, filter Filter, cursor string, siz
 	}
 	if cursor != "" {
 		if _, err := strconv.ParseUint(cursor, 10, 63); err != nil {
-			return nil, page, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, excerpt(cursor))
+			return nil, page, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, conn.Excerpt(cursor))
 		}
 		newest = "(" + cursor
 	}
@@ -85,9 +88,9 @@ func (s *Store) searchIDs(ctx context.Context, filter Filter, cursor string, siz
 	if filter.Type != nil {
 		queue = Queue(*filter.Type)
 	}
-	reply, err := s.run(ctx, searchScript, "newest", newest, "oldest", oldest, "page_size", size,
-		"queue", queue, "token", optionalDigest(filter.UserToken), "machine", optionalDigest(filter.Worker), "statuses", statuses)
-	return texts(item(reply, 1)), Page{Next: textAt(reply, 0), AsOf: instant(number(textAt(reply, 2)))}, err
+	reply, err := s.conn.Run(ctx, searchScript, "newest", newest, "oldest", oldest, "page_size", size,
+		"queue", queue, "token", layout.OptionalDigest(filter.UserToken), "machine", layout.OptionalDigest(filter.Worker), "statuses", statuses)
+	return resp.Texts(resp.Item(reply, 1)), Page{Next: resp.Text(reply, 0), AsOf: resp.Time(resp.ParseInt(resp.Text(reply, 2)))}, err
 }
 
 // matchedSince returns when a job came to match, as far as its record tells.
@@ -104,17 +107,4 @@ func (f Filter) matchedSince(job Job) time.Time {
 	return job.AddedAt
 }
 
-func (f Filter) statusList() (string, error) {
-	wanted := f.Statuses
-	if len(wanted) == 0 {
-		wanted = Statuses
-	}
-	var names strings.Builder
-	for _, status := range wanted {
-		if !slices.Contains(Statuses, status) {
-			return "", fmt.Errorf("%w: status %s is none of %v", ErrInvalid, excerpt(string(status)), Statuses)
-		}
-		names.WriteString(string(status) + ",")
-	}
-	return names.String(), nil
-}
+func (f Filter) statusList() (string, error) { return conn.StatusList(f.Statuses, Statuses) }

@@ -11,6 +11,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func (f *fixture) searchAll(filter tasks.Filter, size int) (ids []string) {
@@ -49,7 +50,7 @@ func (f *fixture) addVariety(random dice) (jobs []*tasks.Job) {
 			claim := claimOf(*jobType)
 			claim.Worker = *random.pick("W1", "W2")
 			if run := f.take(claim); step < 2 {
-				f.finish(run, []tasks.Result{completed, failedNow}[step])
+				f.finish(run, []runs.Result{completed, failedNow}[step])
 			}
 		}
 	}
@@ -133,7 +134,7 @@ func TestApplySparesJobsThatCameToMatchAfterTheSearch(t *testing.T) {
 		seen := asOf()
 		f.until("the clock has moved on", func() bool { return asOf().After(seen) })
 		f.finish(failing, failedNow)
-		f.renew(running, tasks.Progress{Percent: new(50)})
+		f.renew(running, runs.Progress{Percent: new(50)})
 		worker := f.claim("D").Job.Worker
 		f.add("E")
 

@@ -32,8 +32,8 @@ type server struct {
 var kinds = map[string]func(*testing.T) server{
 	"redis":    func(t *testing.T) server { return server{url: startRedis(t)} },
 	"embedded": func(t *testing.T) server { return server{url: startEmbedded(t)} },
-	"tls-acl":  (&shelf{start: startGuarded}).lend,
-	"sentinel": (&shelf{start: startReplicated}).lend,
+	"tls-acl":  (&serverPool{start: startGuarded}).lend,
+	"sentinel": (&serverPool{start: startReplicated}).lend,
 }
 
 func startRedis(t *testing.T) string { return testbed.StartRedis(t).URL }
@@ -73,16 +73,16 @@ func adminOf(t testing.TB, server *testbed.Redis, database int) *redis.Client {
 	return client
 }
 
-// shelf lends servers that are slow to start, each to one test at a time: tests in
+// serverPool lends servers that are slow to start, each to one test at a time: tests in
 // two databases of one server would hear each other's notices.
-type shelf struct {
+type serverPool struct {
 	start func(testing.TB) server
 
 	mu   sync.Mutex
 	free []server
 }
 
-func (s *shelf) lend(t *testing.T) server {
+func (s *serverPool) lend(t *testing.T) server {
 	lent, ok := s.take()
 	if !ok {
 		lent = s.start(lasting{t})
@@ -96,7 +96,7 @@ func (s *shelf) lend(t *testing.T) server {
 	return lent
 }
 
-func (s *shelf) take() (lent server, ok bool) {
+func (s *serverPool) take() (lent server, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ok = len(s.free) > 0; ok {

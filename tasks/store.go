@@ -2,43 +2,34 @@ package tasks
 
 import (
 	"context"
-	"fmt"
-	"sync/atomic"
+	"crypto/tls"
+	"embed"
+	"net"
+	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
 )
 
-// formatVersion is the version of the stored layout.
-const formatVersion = 1
-
-var openScript = newScript("open")
+//go:embed *.lua
+var scripts embed.FS
 
 // Store is a connection to the jobs in one Redis database. It is safe for
 // concurrent use.
 type Store struct {
-	*connection
+	*shared
 	// guard narrows changes to some jobs, as find_in reads it. Empty lets them apply to any.
 	guard string
 }
 
-// connection is what a store shares with its guarded views.
-type connection struct {
-	redis      *redis.Client
-	sentinel   bool
-	isEmbedded bool
-	// acceptDataLoss allows a Redis that would lose its jobs in a crash.
-	acceptDataLoss bool
-	// created is when the store was first used, in microseconds. It changes if the store loses its data.
-	created atomic.Int64
-
-	replicas replicas
-	headroom headroom
-	limits   Limits
-	lanes    lanes
-	waits    *waits
-	watches  watches
-	adds     combiner[batch, error]
-	gets     combiner[string, any]
+// shared is what a store has in common with its guarded views.
+type shared struct {
+	conn    *conn.Conn
+	limits  Limits
+	watches watches
+	adds    conn.Combiner[batch, error]
+	gets    conn.Combiner[string, any]
 }
 
 // Open connects to the Redis at a redis://, rediss:// or unix:// URL. With a
@@ -49,88 +40,62 @@ func Open(ctx context.Context, redisURL string, limits Limits, choices ...Option
 }
 
 // Inspect is Open for a caller that only reads: it leaves an empty database empty,
-// and leaves it to Assess to say that a crash would lose the jobs.
+// and accepts a Redis that would lose its jobs in a crash.
 func Inspect(ctx context.Context, redisURL string, limits Limits, choices ...Option) (*Store, error) {
 	return open(ctx, redisURL, limits, choices, false)
 }
 
 func open(ctx context.Context, redisURL string, limits Limits, choices []Option, willWrite bool) (*Store, error) {
-	var chosen options
+	var chosen conn.Options
 	for _, choose := range choices {
 		choose(&chosen)
 	}
-	at, err := parseURL(redisURL, chosen)
+	c, err := conn.Open(ctx, redisURL, chosen, willWrite)
 	if err != nil {
-		return nil, fmt.Errorf("redis URL: %w", err)
+		return nil, err
 	}
-	s := &Store{connection: &connection{redis: at.connect(0), sentinel: at.sentinel, limits: limits, waits: newWaits(at.connect(maxWaits))}}
-	if at.sentinel {
-		follow := &primary{}
-		s.redis.AddHook(follow)
-		s.waits.redis.AddHook(follow)
-	}
-	s.replicas.need, s.replicas.patience = chosen.replicas, replicaPatience
-	if chosen.lease > 0 {
-		s.replicas.patience = min(replicaPatience, chosen.lease/3)
-	}
-	s.headroom.readings.send, s.headroom.largeAdd = s.readMemory, make(chan struct{}, 1)
-	s.adds.send = s.addBatches
-	s.gets.send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, 0, ids) }
-	if err := s.prepare(ctx, chosen, willWrite); err != nil {
-		s.Close()
-		return nil, fmt.Errorf("store at %s: %w", at.where, err)
-	}
+	s := &Store{shared: &shared{conn: c, limits: limits}}
+	s.adds.Send = s.addBatches
+	s.gets.Send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, 0, ids) }
 	return s, nil
 }
 
-// prepare writes nothing to a Redis that it refuses.
-func (s *Store) prepare(ctx context.Context, chosen options, willWrite bool) error {
-	info, err := s.checkServer(ctx)
-	if err != nil {
-		return err
-	}
-	s.isEmbedded = info["redis_version"] == "embedded"
-	stored, err := s.run(ctx, openScript, "format", 0, "accept_data_loss", false)
-	if err != nil {
-		return err
-	}
-	if format := textAt(stored, 0); number(format) > formatVersion {
-		return fmt.Errorf("its jobs are in format %s, and this jobgate reads up to format %d: upgrade jobgate", format, formatVersion)
-	}
-	if s.acceptDataLoss = textAt(stored, 1) != ""; chosen.acceptDataLoss != nil {
-		s.acceptDataLoss = *chosen.acceptDataLoss
-	}
-	if !willWrite {
-		return nil
-	}
-	if err := s.checkDurability(info); err != nil {
-		return err
-	}
-	return s.initialize(ctx)
-}
-
-// initialize marks an empty store as jobgate's.
-func (s *Store) initialize(ctx context.Context) error {
-	stored, err := s.run(ctx, openScript, "format", formatVersion, "accept_data_loss", s.acceptDataLoss)
-	if err == nil {
-		s.created.Store(number(textAt(stored, 2)))
-	}
-	return err
-}
-
 // Close ends all waits and closes the connections.
-func (s *Store) Close() error {
-	s.waits.close()
-	return s.redis.Close()
-}
+func (s *Store) Close() error { return s.conn.Close() }
 
 // Ping reports whether the store answers, and takes writes. It changes nothing.
-func (s *Store) Ping(ctx context.Context) error {
-	return storeError(s.redis.Del(ctx, absentKey).Err())
-}
+func (s *Store) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
+
+// Ready is Ping, but returns ErrFull for a full store. Reads and deletes still work then.
+func (s *Store) Ready(ctx context.Context) error { return s.conn.Ready(ctx) }
 
 // Limits returns the limits that the store was opened with.
 func (s *Store) Limits() Limits { return s.limits }
 
 // Redis returns the store's client, for Asynq's Client and Inspector. Do not close it.
-func (s *Store) Redis() *redis.Client { return s.redis }
+func (s *Store) Redis() *redis.Client { return s.conn.Redis }
+
+// Conn is for the packages under this one.
+func (s *Store) Conn() *conn.Conn { return s.conn }
+
+// Option is a choice about a store that its URL cannot hold.
+type Option func(*conn.Options)
+
+// WithDataLoss says whether to accept a Redis that has neither an append-only file nor a
+// replica. Without this option, Open accepts one only if a process with it has done so before.
+func WithDataLoss(accept bool) Option { return func(o *conn.Options) { o.AcceptDataLoss = &accept } }
+
+// WithReplicas makes each change wait until so many replicas have it.
+func WithReplicas(count int) Option { return func(o *conn.Options) { o.Replicas = count } }
+
+// WithLease keeps a wait for replicas well within the workers' lease, which would
+// otherwise run out before a claim is answered.
+func WithLease(lease time.Duration) Option { return func(o *conn.Options) { o.Lease = lease } }
+
+// WithTLS gives a rediss:// URL its authorities, client certificate or server name.
+func WithTLS(config *tls.Config) Option { return func(o *conn.Options) { o.TLS = config } }
+
+// WithDialer makes the connections to a redis:// URL. The embedded store has one that checks who listens.
+func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
+	return func(o *conn.Options) { o.Dial = dial }
+}

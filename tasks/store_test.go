@@ -8,6 +8,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestLostRepliesChangeNothingTwice(t *testing.T) {
@@ -83,9 +84,9 @@ func TestErrorsThatWaitingWillNotEndAreNotUnavailable(t *testing.T) {
 		id := f.add("Ocr")
 		run := f.claim("Ocr")
 		f.NoError(f.store.Redis().Set(f.ctx, "asynq:{video}:pending", "another program's", 0).Err())
-		_, _, wrongType := f.store.Claim(f.ctx, claimOf("Video"))
+		_, _, wrongType := runs.Of(f.store).Claim(f.ctx, claimOf("Video"))
 		f.NoError(f.store.Redis().HSet(f.ctx, "jobgate:runs", "garbled", "?").Err())
-		_, scriptError := f.store.Renew(f.ctx, "garbled", tasks.Progress{})
+		_, scriptError := runs.Of(f.store).Renew(f.ctx, "garbled", runs.Progress{})
 		for _, err := range []error{wrongType, scriptError} {
 			f.ErrorIs(err, tasks.ErrRefused)
 			f.NotErrorIs(err, tasks.ErrUnavailable)
@@ -120,7 +121,7 @@ func TestRedisThatCannotWriteForNowIsUnavailable(t *testing.T) {
 		{{"REPLICAOF", host, port}, {"REPLICAOF", "NO", "ONE"}},
 	} {
 		server.Do(trouble[0]...)
-		_, err := f.store.Finish(f.ctx, run.Token, run.Job.ID, completed)
+		_, err := runs.Of(f.store).Finish(f.ctx, run.Token, run.Job.ID, completed)
 		f.ErrorIs(err, tasks.ErrUnavailable, trouble[0])
 		f.ErrorIs(f.store.Ping(f.ctx), tasks.ErrUnavailable, trouble[0])
 		server.Do(trouble[1]...)

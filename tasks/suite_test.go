@@ -15,6 +15,8 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/maintenance"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestMain(m *testing.M) {
@@ -80,9 +82,9 @@ func (f *fixture) background(work func(context.Context)) (stop func()) {
 // shortLease is for runs that a test lets expire.
 const shortLease = 200 * time.Millisecond
 
-func (f *fixture) startUpkeep() (stop func()) {
+func (f *fixture) startMaintenance() (stop func()) {
 	return f.background(func(ctx context.Context) {
-		assert.NoError(f.t, tasks.NewUpkeep(f.store, shortLease, slog.New(slog.DiscardHandler)).Run(ctx))
+		assert.NoError(f.t, maintenance.New(f.store, shortLease, slog.New(slog.DiscardHandler)).Run(ctx))
 	})
 }
 
@@ -144,45 +146,45 @@ func (f *fixture) reset(id string, changes tasks.Changes) *string {
 	return jobType
 }
 
-func claimOf(jobType string) tasks.Claim {
-	return tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 3}
+func claimOf(jobType string) runs.Claim {
+	return runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 3}
 }
 
-func (f *fixture) take(claim tasks.Claim) *tasks.Run {
+func (f *fixture) take(claim runs.Claim) *runs.Run {
 	f.t.Helper()
-	run, miss, err := f.store.Claim(f.ctx, claim)
+	run, noJob, err := runs.Of(f.store).Claim(f.ctx, claim)
 	f.NoError(err)
-	f.NotNil(run, "the claim missed: %s", miss)
+	f.NotNil(run, "the claim got no job: %s", noJob)
 	return run
 }
 
-func (f *fixture) claim(jobType string) *tasks.Run {
+func (f *fixture) claim(jobType string) *runs.Run {
 	f.t.Helper()
 	return f.take(claimOf(jobType))
 }
 
-func (f *fixture) claimBriefly(jobType string) *tasks.Run {
+func (f *fixture) claimBriefly(jobType string) *runs.Run {
 	claim := claimOf(jobType)
 	claim.Lease = shortLease
 	return f.take(claim)
 }
 
-func (f *fixture) miss(claim tasks.Claim) tasks.Miss {
+func (f *fixture) noJob(claim runs.Claim) runs.NoJobReason {
 	f.t.Helper()
-	run, miss, err := f.store.Claim(f.ctx, claim)
+	run, noJob, err := runs.Of(f.store).Claim(f.ctx, claim)
 	f.NoError(err)
 	f.Nil(run)
-	return miss
+	return noJob
 }
 
-func (f *fixture) renew(run *tasks.Run, progress tasks.Progress) tasks.Order {
-	order, err := f.store.Renew(f.ctx, run.Token, progress)
+func (f *fixture) renew(run *runs.Run, progress runs.Progress) runs.StopReason {
+	reason, err := runs.Of(f.store).Renew(f.ctx, run.Token, progress)
 	f.NoError(err)
-	return order
+	return reason
 }
 
-func (f *fixture) finish(run *tasks.Run, result tasks.Result) (stored bool) {
-	stored, err := f.store.Finish(f.ctx, run.Token, run.Job.ID, result)
+func (f *fixture) finish(run *runs.Run, result runs.Result) (stored bool) {
+	stored, err := runs.Of(f.store).Finish(f.ctx, run.Token, run.Job.ID, result)
 	f.NoError(err)
 	return stored
 }
@@ -190,7 +192,7 @@ func (f *fixture) finish(run *tasks.Run, result tasks.Result) (stored bool) {
 // drain completes the waiting jobs of a type, and returns their ids in the order handed out.
 func (f *fixture) drain(jobType string) (ids []string) {
 	for {
-		run, _, err := f.store.Claim(f.ctx, claimOf(jobType))
+		run, _, err := runs.Of(f.store).Claim(f.ctx, claimOf(jobType))
 		f.NoError(err)
 		if run == nil {
 			return ids
@@ -201,9 +203,9 @@ func (f *fixture) drain(jobType string) (ids []string) {
 }
 
 var (
-	completed = tasks.Result{Outcome: tasks.RunCompleted}
-	failed    = tasks.Result{Outcome: tasks.RunFailed, ErrorID: 7, Error: "no paper"}
-	failedNow = tasks.Result{Outcome: tasks.RunFailed, ErrorID: 7, Error: "no paper", NoRetry: true}
+	completed = runs.Result{Outcome: tasks.RunCompleted}
+	failed    = runs.Result{Outcome: tasks.RunFailed, ErrorID: 7, Error: "no paper"}
+	failedNow = runs.Result{Outcome: tasks.RunFailed, ErrorID: 7, Error: "no paper", NoRetry: true}
 )
 
 func (f *fixture) until(what string, condition func() bool) {

@@ -17,6 +17,9 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/filejobs"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 var writeFormat = flag.Bool("write-format", false, "write testdata/formatN for the present format; never for one that has been released")
@@ -123,7 +126,7 @@ type shownJob struct {
 func (f *fixture) showStore() shownStore {
 	page, err := f.store.Search(f.ctx, tasks.Filter{}, "", tasks.MaxPageSize)
 	f.NoError(err)
-	orders, err := f.store.OrdersFor(f.ctx, "Resting")
+	orders, err := workers.Of(f.store).MachineControls(f.ctx, "Resting")
 	f.NoError(err)
 	all := shownStore{Listed: f.listed("user"), Settings: string(orders.Settings), Paused: orders.Paused}
 	for _, found := range page.Jobs {
@@ -151,65 +154,65 @@ func storedID(state string) string {
 	return fmt.Sprintf("00000000-0000-0000-0000-%012d", 1+slices.Index(storedStates, state))
 }
 
-func storedRun(state string) *tasks.Run {
-	return &tasks.Run{Token: state, Job: tasks.Job{ID: storedID(state)}}
+func storedRun(state string) *runs.Run {
+	return &runs.Run{Token: state, Job: tasks.Job{ID: storedID(state)}}
 }
 
-var storedFolder = tasks.Folder{Share: "share", Type: "file"}
+var storedFolder = filejobs.Folder{Share: "share", Type: "file"}
 
 func (f *fixture) storeEveryState() {
 	const decades = 50 * 365 * 24 * time.Hour
 	for _, state := range storedStates {
 		f.addJob(tasks.NewJob{ID: storedID(state), Type: &state, UserToken: new("user"), Metadata: new("<é>\r\n\x0f" + state)})
 		if state != "new" && state != "aborted" {
-			f.take(tasks.Claim{Token: state, Type: state, Worker: "Worker1", Lease: time.Millisecond, MaxAttempts: 2, Queried: state == "queried"})
+			f.take(runs.Claim{Token: state, Type: state, Worker: "Worker1", Lease: time.Millisecond, MaxAttempts: 2, Queried: state == "queried"})
 		}
 	}
-	progress := tasks.Progress{Percent: new(40), Note: new("page 2"), Messages: new("some output\n")}
+	progress := runs.Progress{Percent: new(40), Note: new("page 2"), Messages: new("some output\n")}
 	f.renew(storedRun("started"), progress)
 	f.abort(storedID("aborting"))
 	f.abort(storedID("aborted"))
 	f.reset(storedID("resetting"), tasks.Changes{Type: "other"})
 	f.NoError(f.store.Delete(f.ctx, storedID("deleted")))
-	f.finish(storedRun("retrying"), tasks.Result{Outcome: tasks.RunFailed, ErrorID: 3, Error: "busy", RetryDelay: decades})
+	f.finish(storedRun("retrying"), runs.Result{Outcome: tasks.RunFailed, ErrorID: 3, Error: "busy", RetryDelay: decades})
 	f.finish(storedRun("failed"), failedNow)
-	f.finish(storedRun("completed"), tasks.Result{
+	f.finish(storedRun("completed"), runs.Result{
 		Outcome: tasks.RunCompleted, Progress: progress, Metadata: new("result"), Report: "all is well", CPUTime: time.Second, PeakMemory: 1 << 20,
 	})
 	f.addParts(storedRun("split"), 3)
-	f.finish(storedRun("split"), tasks.Result{Outcome: tasks.RunCompleted, Parts: 3})
+	f.finish(storedRun("split"), runs.Result{Outcome: tasks.RunCompleted, Parts: 3})
 	f.finish(f.claim("split"), completed)
 
 	f.addJob(tasks.NewJob{})
 	f.get(f.enqueue("scheduled", asynq.Queue("scheduled"), asynq.TaskID("scheduled"), asynq.ProcessIn(decades)))
 	f.enqueue("plain", asynq.Queue("plain"), asynq.TaskID("plain"))
-	hold := f.store.NewFileHold(storedFolder, time.Hour)
-	files, err := hold.Reserve(f.ctx, 1, []string{"scans/a.tif"})
+	lock := filejobs.Of(f.store).NewLock(storedFolder, time.Hour)
+	files, err := lock.Reserve(f.ctx, 1, []string{"scans/a.tif"})
 	f.NoError(err)
-	f.NoError(hold.Add(f.ctx, files, nil))
-	f.round(f.publish(f.store, nightly, dueOnce()))
+	f.NoError(lock.Add(f.ctx, files, nil))
+	f.fireDue(f.publish(f.store, nightly, dueOnce()))
 	f.NoError(f.store.SetSchedulePaused(f.ctx, "nightly", true))
-	f.NoError(f.store.PublishSettings(f.ctx, []byte("settings"), true))
-	f.NoError(f.store.SetPaused(f.ctx, "Resting", true))
+	f.NoError(workers.Of(f.store).PublishSettings(f.ctx, []byte("settings"), true))
+	f.NoError(workers.Of(f.store).SetPaused(f.ctx, "Resting", true))
 }
 
 // carryOn takes each stored job to its end.
 func (f *fixture) carryOn() {
-	for state, order := range map[string]tasks.Order{
-		"queried": tasks.Continue, "started": tasks.Continue,
-		"aborting": tasks.StopForAbort, "resetting": tasks.StopForReset, "deleted": tasks.StopForDelete,
+	for state, reason := range map[string]runs.StopReason{
+		"queried": runs.Continue, "started": runs.Continue,
+		"aborting": runs.StopForAbort, "resetting": runs.StopForReset, "deleted": runs.StopForDelete,
 	} {
-		f.Equal(order, f.renew(storedRun(state), tasks.Progress{}), state)
-		f.Equal(order == tasks.Continue || order == tasks.StopForAbort, f.finish(storedRun(state), completed), state)
+		f.Equal(reason, f.renew(storedRun(state), runs.Progress{}), state)
+		f.Equal(reason == runs.Continue || reason == runs.StopForAbort, f.finish(storedRun(state), completed), state)
 	}
 	f.True(f.finish(storedRun("completed"), completed), "an outcome that is sent again")
 	f.until("the lost run is reaped", func() bool { f.tickOnTime(); return f.get(storedID("lost")).Status == tasks.New })
-	f.NoError(f.store.Hasten(f.ctx, storedID("retrying")))
-	f.NoError(f.store.Hasten(f.ctx, "scheduled"))
+	f.NoError(f.store.RunNow(f.ctx, storedID("retrying")))
+	f.NoError(f.store.RunNow(f.ctx, "scheduled"))
 	f.reset(storedID("failed"), tasks.Changes{})
 	f.reset(storedID("aborted"), tasks.Changes{})
 
-	files, err := f.store.OpenFiles(f.ctx, storedFolder)
+	files, err := filejobs.Of(f.store).OpenFiles(f.ctx, storedFolder)
 	f.NoError(err)
 	f.Len(files, 1)
 	f.Equal(files, f.drain("file"))

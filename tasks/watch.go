@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/jobgate/jobgate/tasks/internal/conn"
 )
 
 // rereadEvery catches the changes that other Asynq tools make, which send no event.
@@ -102,7 +104,7 @@ func (w *watches) follow(ctx context.Context, s *Store) {
 	for cursor := "0-1"; ctx.Err() == nil; {
 		events, err := s.NextEvents(ctx, cursor)
 		if err != nil {
-			pause(ctx, longestPause, 1, longestPause)
+			conn.Sleep(ctx, conn.PollEvery, 1, conn.PollEvery)
 			continue
 		}
 		cursor = events.Cursor

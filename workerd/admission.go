@@ -3,35 +3,36 @@ package workerd
 import (
 	"slices"
 
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd/cpugate"
 )
 
 // admit decides, before any claim, whether a job of this dispatcher's type could start.
 // A job that could not stays in the queue for other machines.
-func (p *dispatcher) admit(a assignment, running int) (*cpugate.Ticket, tasks.Hold) {
+func (p *dispatcher) admit(a assignment, running int) (*cpugate.Ticket, workers.Hold) {
 	_, hasNoShare := p.daemon.shareProblem(a)
 	switch {
 	case !a.Listed:
-		return nil, tasks.HoldNotListed
+		return nil, workers.HoldNotListed
 	case p.daemon.isPaused():
-		return nil, tasks.HoldPaused
+		return nil, workers.HoldPaused
 	case !a.program.Ready():
-		return nil, tasks.HoldBroken
+		return nil, workers.HoldBroken
 	case hasNoShare:
-		return nil, tasks.HoldNotMounted
+		return nil, workers.HoldNotMounted
 	case a.Handler.Cores != "":
 		// The store decides, and reserves cores for this type while it asks.
 		return nil, ""
 	case a.IsFull(running):
-		return nil, tasks.HoldSlots
+		return nil, workers.HoldSlots
 	case !a.UseCPUThreshold:
 		return nil, ""
 	}
 	if ticket := p.daemon.gate.Admit(a.CPUThreshold); ticket != nil {
 		return ticket, ""
 	}
-	return nil, tasks.HoldCPU
+	return nil, workers.HoldCPU
 }
 
 // shareProblem says which of workerd.paths is out of reach for a handler that has files, and whether all are.
@@ -49,7 +50,7 @@ func (p *dispatcher) mayClaimAtFinish() (assignment, bool) {
 	a, running, hold := p.current()
 	// Under max_jobs, another daemon of this machine may be waiting for the slot.
 	isContested := a.UseCPUThreshold || d.config.Workerd.MaxJobs > 0 || slices.ContainsFunc(d.allDispatchers(), p.competesWith)
-	if hold != tasks.HoldSlots && hold != tasks.HoldCores || isContested || d.isStopping() {
+	if hold != workers.HoldSlots && hold != workers.HoldCores || isContested || d.isStopping() {
 		return a, false
 	}
 	_, hold = p.admit(a, running-1)
@@ -58,20 +59,20 @@ func (p *dispatcher) mayClaimAtFinish() (assignment, bool) {
 
 func (p *dispatcher) competesWith(other *dispatcher) bool {
 	_, _, hold := other.current()
-	return other != p && (hold == tasks.HoldMachine || hold == tasks.HoldCores)
+	return other != p && (hold == workers.HoldMachine || hold == workers.HoldCores)
 }
 
-func (d *Daemon) claimRequest(token string, a assignment) tasks.Claim {
-	return tasks.Claim{
+func (d *Daemon) claimRequest(token string, a assignment) runs.Claim {
+	return runs.Claim{
 		Token: token, Type: a.Name, Worker: d.config.Workerd.Name,
-		Lease: d.config.Workerd.Lease, MaxAttempts: a.Attempts, Seats: d.slotLimits(a),
+		Lease: d.config.Workerd.Lease, MaxAttempts: a.Attempts, Slots: d.slotLimits(a),
 	}
 }
 
-var holdFor = map[tasks.Miss]tasks.Hold{
-	tasks.FleetFull:   tasks.HoldFleet,
-	tasks.TypeFull:    tasks.HoldSlots,
-	tasks.MachineFull: tasks.HoldMachine,
-	tasks.CoresFull:   tasks.HoldCores,
-	tasks.StoreFull:   tasks.HoldStore,
+var holdFor = map[runs.NoJobReason]workers.Hold{
+	runs.FleetFull:   workers.HoldFleet,
+	runs.TypeFull:    workers.HoldSlots,
+	runs.MachineFull: workers.HoldMachine,
+	runs.CoresFull:   workers.HoldCores,
+	runs.StoreFull:   workers.HoldStore,
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // settles waits until exactly count of the jobs have started, and checks that no more do.
@@ -29,8 +30,8 @@ func (f *fixture) settles(count int, ids []string) {
 	f.always("no more start", 300*time.Millisecond, func() bool { return started() == count })
 }
 
-func (f *fixture) publish(workers *settings.Workers) {
-	f.NoError(f.store.PublishSettings(f.ctx, workers.Encode(), true))
+func (f *fixture) publish(workerSettings *settings.Workers) {
+	f.NoError(workers.Of(f.store).PublishSettings(f.ctx, workerSettings.Encode(), true))
 }
 
 func limited(name string, count int) settings.JobType {
@@ -67,7 +68,7 @@ func TestOwnSettingsApplyOnlyWhileNoneArePublished(t *testing.T) {
 		f.until("the limit applies", func() bool { types := d.State().Types; return len(types) == 1 && types[0].Slots == count })
 	}
 	hasSlots(2)
-	f.NoError(f.store.PublishSettings(f.ctx, []byte("unreadable"), true))
+	f.NoError(workers.Of(f.store).PublishSettings(f.ctx, []byte("unreadable"), true))
 	d.SetOwnSettings(workersWith("*", limited(theType, 7)))
 	f.always("the last good settings stand", 300*time.Millisecond, func() bool { return d.State().Types[0].Slots == 2 })
 	f.publish(&settings.Workers{})
@@ -80,7 +81,7 @@ func TestTypeThatIsNotListedForTheMachineTakesNoJobs(t *testing.T) {
 		p.Workers.Machines = append(p.Workers.Machines, workersWith("Worker1", limited("Video", 1)).Machines...)
 	})
 	id := f.add()
-	f.untilHeld(d, tasks.HoldNotListed)
+	f.untilHeld(d, workers.HoldNotListed)
 	f.settles(0, []string{id})
 	f.Empty(f.marked("job"))
 }
@@ -138,7 +139,7 @@ func TestABacklogDoesNotKeepTheMachinesSlotsFromAnotherType(t *testing.T) {
 	f.untilMarked("first", 1)
 	backlog := f.addMany(200)
 	f.addJob(tasks.NewJob{Type: new("Video"), Metadata: new("mark video\nawait end")})
-	f.until("the other type waits for a seat", func() bool { return d.State().Types[1].Hold == tasks.HoldMachine })
+	f.until("the other type waits for a seat", func() bool { return d.State().Types[1].Hold == workers.HoldMachine })
 	f.touch("release")
 	f.untilMarked("video", 1)
 	f.Equal(tasks.Completed, f.get(first).Status)
@@ -151,8 +152,8 @@ func TestPausedMachineFinishesItsJobsWhileAnotherTakesTheRest(t *testing.T) {
 	a := f.start(named("A"), slots(2))
 	running := f.add("mark ready", "await release")
 	f.untilMarked("ready", 1)
-	f.NoError(f.store.SetPaused(f.ctx, "a", true))
-	f.untilHeld(a, tasks.HoldPaused)
+	f.NoError(workers.Of(f.store).SetPaused(f.ctx, "a", true))
+	f.untilHeld(a, workers.HoldPaused)
 
 	b := f.start(named("B"))
 	for _, id := range f.addMany(3) {
@@ -164,9 +165,9 @@ func TestPausedMachineFinishesItsJobsWhileAnotherTakesTheRest(t *testing.T) {
 	a.stop()
 	b.stop()
 	later := f.add()
-	f.untilHeld(f.start(named("A")), tasks.HoldPaused)
+	f.untilHeld(f.start(named("A")), workers.HoldPaused)
 	f.Equal(tasks.New, f.get(later).Status, "the pause outlasts a restart")
-	f.NoError(f.store.SetPaused(f.ctx, "A", false))
+	f.NoError(workers.Of(f.store).SetPaused(f.ctx, "A", false))
 	f.ends(later, tasks.Completed)
 }
 
@@ -174,8 +175,8 @@ func TestDaemonIsListedWhileItRuns(t *testing.T) {
 	f := newFixture(t)
 	d := f.start()
 	id := f.add("hang")
-	listed := func() []tasks.Worker {
-		fleet, err := f.store.Fleet(f.ctx)
+	listed := func() []workers.Worker {
+		fleet, err := workers.Of(f.store).Fleet(f.ctx)
 		f.NoError(err)
 		return fleet.Workers
 	}
@@ -189,7 +190,7 @@ func TestMissingProgramStopsTheTypeAndCostsNoAttempt(t *testing.T) {
 	program := filepath.Join(f.dir, "ocr-job.exe")
 	d := f.start(func(p plan) { p.handler.Command[0] = program })
 	ids := f.addMany(3)
-	f.Contains(f.untilHeld(d, tasks.HoldBroken).Problem, "ocr-job")
+	f.Contains(f.untilHeld(d, workers.HoldBroken).Problem, "ocr-job")
 	f.settles(0, ids)
 
 	f.NoError(os.WriteFile(program, []byte("no program"), 0o700))
@@ -209,7 +210,7 @@ func TestMachineThatCannotLoadTheProgramSparesTheQueue(t *testing.T) {
 	f := newFixture(t)
 	ids := f.addMany(10, "err libtiff.so.6: cannot open shared object file", "unless-file exit 127")
 	d := f.start(attempts(3))
-	f.Contains(f.untilHeld(d, tasks.HoldBroken).Problem, "libtiff")
+	f.Contains(f.untilHeld(d, workers.HoldBroken).Problem, "libtiff")
 	f.touch("release")
 	f.complete(ids)
 }
@@ -242,7 +243,7 @@ func TestCPUGateHoldsUnderRealLoadAtSize(t *testing.T) {
 	f.untilMarked("load", cores)
 	f.until("the load shows", func() bool { return gated.State().CPU >= 97 })
 	ids := f.addMany(4*cores, "mark gated", "spin")
-	f.untilHeld(gated, tasks.HoldCPU)
+	f.untilHeld(gated, workers.HoldCPU)
 	f.always("the gate holds", 2*time.Second, func() bool { return f.get(ids[0]).Attempts == 0 })
 
 	other.stop()
@@ -257,7 +258,7 @@ func TestLongJobDoesNotKeepARecoveredTypeShut(t *testing.T) {
 	// By now it has done all that a running job can to show that the program starts.
 	f.untilMarked("long", 1)
 	ids := f.addMany(3, "unless-file exit 127")
-	f.untilHeld(d, tasks.HoldBroken)
+	f.untilHeld(d, workers.HoldBroken)
 	f.touch("release")
 	f.ends(f.add(), tasks.Completed)
 	f.ends(ids[2], tasks.Completed)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/internal/wake"
 	"github.com/jobgate/jobgate/workerd/runner"
 )
@@ -15,7 +16,7 @@ import (
 type claim struct {
 	dispatcher *dispatcher
 	token      string
-	series     tasks.TokenSeries
+	series     runs.TokenSeries
 	notices    wake.Signal
 
 	run *runner.Run
@@ -35,7 +36,7 @@ func (p *dispatcher) newClaim() *claim {
 	return c
 }
 
-func (c *claim) granted(claimed *tasks.Run, a assignment) {
+func (c *claim) granted(claimed *runs.Run, a assignment) {
 	d := c.dispatcher.daemon
 	run := &runner.Run{
 		Run: claimed, Token: c.token, Program: a.program, JobType: a.JobType, Cores: d.coresFor(a),
@@ -64,7 +65,7 @@ func (c *claim) execute() {
 	stored, err := c.finish(result)
 	if errors.Is(err, tasks.ErrInvalid) {
 		// A gateway's limits can be tighter than this daemon's.
-		result = runner.BadReport(tasks.Result{}, err)
+		result = runner.BadReport(runs.Result{}, err)
 		stored, err = c.finish(result)
 	}
 	metrics.ended(r, result, stored, ran)
@@ -82,16 +83,16 @@ func (c *claim) execute() {
 }
 
 // finish stores the run's outcome. Where it can, it claims the next job in the same call, as its successor.
-func (c *claim) finish(result tasks.Result) (stored bool, err error) {
+func (c *claim) finish(result runs.Result) (stored bool, err error) {
 	p, d := c.dispatcher, c.dispatcher.daemon
 	a, mayClaim := p.mayClaimAtFinish()
 	if !mayClaim {
 		return c.finishAlone(result)
 	}
 	next := p.newClaim()
-	var reply tasks.Relayed
+	var reply runs.FinishAndClaimReply
 	failures, err := c.run.UntilStored(func(ctx context.Context) (err error) {
-		reply, err = d.store.Relay(ctx, c.token, c.run.Job.ID, result, d.claimRequest(next.token, a))
+		reply, err = d.store.FinishAndClaim(ctx, c.token, c.run.Job.ID, result, d.claimRequest(next.token, a))
 		return err
 	})
 	switch {
@@ -103,7 +104,7 @@ func (c *claim) finish(result tasks.Result) (stored bool, err error) {
 			c.successor = next
 			return reply.Stored, err
 		}
-		_, _ = next.finishAlone(tasks.Result{Outcome: tasks.RunReturned})
+		_, _ = next.finishAlone(runs.Result{Outcome: tasks.RunReturned})
 	case reply.TokenSpent, failures > 0 && !errors.Is(err, tasks.ErrUnavailable):
 		_, _ = c.run.UntilStored(next.giveBack)
 	}
@@ -111,7 +112,7 @@ func (c *claim) finish(result tasks.Result) (stored bool, err error) {
 	return reply.Stored, err
 }
 
-func (c *claim) finishAlone(result tasks.Result) (stored bool, err error) {
+func (c *claim) finishAlone(result runs.Result) (stored bool, err error) {
 	_, err = c.run.UntilStored(func(ctx context.Context) (err error) {
 		stored, err = c.dispatcher.daemon.store.Finish(ctx, c.token, c.run.Job.ID, result)
 		return err
@@ -121,6 +122,6 @@ func (c *claim) finishAlone(result tasks.Result) (stored bool, err error) {
 
 // giveBack returns the job that a claim without an answer may have taken.
 func (c *claim) giveBack(ctx context.Context) error {
-	_, err := c.dispatcher.daemon.store.Finish(ctx, c.token, "", tasks.Result{Outcome: tasks.RunReturned})
+	_, err := c.dispatcher.daemon.store.Finish(ctx, c.token, "", runs.Result{Outcome: tasks.RunReturned})
 	return err
 }

@@ -7,20 +7,22 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd"
 )
 
 // meddling lets a test decide what becomes of a daemon's first relay and its repeats.
 type meddling struct {
 	workerd.Store
-	first func(relay func() (tasks.Relayed, error)) (tasks.Relayed, error)
+	first func(relay func() (runs.FinishAndClaimReply, error)) (runs.FinishAndClaimReply, error)
 	// finishesOnly plays a gateway that does not know of relays, after the first.
 	finishesOnly bool
 	once         sync.Once
 }
 
-func (m *meddling) Relay(ctx context.Context, token, id string, r tasks.Result, c tasks.Claim) (relayed tasks.Relayed, err error) {
-	relay := func() (tasks.Relayed, error) { return m.Store.Relay(ctx, token, id, r, c) }
+func (m *meddling) FinishAndClaim(ctx context.Context, token, id string, r runs.Result, c runs.Claim) (relayed runs.FinishAndClaimReply, err error) {
+	relay := func() (runs.FinishAndClaimReply, error) { return m.Store.FinishAndClaim(ctx, token, id, r, c) }
 	isFirst := false
 	m.once.Do(func() { isFirst = true })
 	switch {
@@ -39,7 +41,7 @@ func (f *fixture) relaysThrough(m *meddling) {
 	first, second := f.add("mark ready", "await release"), f.add("mark second")
 	d := f.start(func(p plan) { p.Workerd.Lease = time.Hour })
 	f.untilMarked("ready", 1)
-	f.until("it waits for the slot", func() bool { return d.State().Types[0].Hold == tasks.HoldSlots })
+	f.until("it waits for the slot", func() bool { return d.State().Types[0].Hold == workers.HoldSlots })
 	f.touch("release")
 	f.ends(first, tasks.Completed)
 	f.Equal(1, f.ends(second, tasks.Completed).Attempts)
@@ -48,18 +50,18 @@ func (f *fixture) relaysThrough(m *meddling) {
 
 func TestJobOfALostRelayIsGivenBackIfTheRepeatDoesNotBringIt(t *testing.T) {
 	f := newFixture(t)
-	var lost tasks.Relayed
-	f.relaysThrough(&meddling{finishesOnly: true, first: func(relay func() (tasks.Relayed, error)) (tasks.Relayed, error) {
+	var lost runs.FinishAndClaimReply
+	f.relaysThrough(&meddling{finishesOnly: true, first: func(relay func() (runs.FinishAndClaimReply, error)) (runs.FinishAndClaimReply, error) {
 		lost, _ = relay()
-		return tasks.Relayed{}, tasks.ErrUnavailable
+		return runs.FinishAndClaimReply{}, tasks.ErrUnavailable
 	}})
 	f.NotNil(lost.Next)
 }
 
 func TestJobThatIsResetBetweenTwoCopiesOfARelayRunsAgain(t *testing.T) {
 	f := newFixture(t)
-	var repeat tasks.Relayed
-	f.relaysThrough(&meddling{first: func(relay func() (tasks.Relayed, error)) (_ tasks.Relayed, err error) {
+	var repeat runs.FinishAndClaimReply
+	f.relaysThrough(&meddling{first: func(relay func() (runs.FinishAndClaimReply, error)) (_ runs.FinishAndClaimReply, err error) {
 		if lost, _ := relay(); lost.Next != nil {
 			_, _ = f.store.Reset(f.ctx, lost.Next.Job.ID, tasks.Changes{})
 		}

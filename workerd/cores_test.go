@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // sharing gives a daemon three cores, and a handler for each class, whose type is named after it.
@@ -34,7 +35,7 @@ func TestSmallJobsFillEveryCoreAndCannotStarveOneThatNeedsThemAll(t *testing.T) 
 	d := f.start(sharing("1", settings.AllCores))
 	f.untilMarked("early", 3)
 	alone := f.addTo(settings.AllCores, "env", "mark alone", "await second")
-	f.until("the large job waits for cores", func() bool { return d.State().Types[1].Hold == tasks.HoldCores })
+	f.until("the large job waits for cores", func() bool { return d.State().Types[1].Hold == workers.HoldCores })
 	for range 4 {
 		ids = append(ids, f.addTo("1", "mark late"))
 	}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd/cpugate"
 	"github.com/jobgate/jobgate/workerd/folders"
 	"github.com/jobgate/jobgate/workerd/internal/wake"
@@ -22,18 +24,34 @@ import (
 	"github.com/jobgate/jobgate/workerd/runner"
 )
 
-// Store is what a daemon needs of the job store. *tasks.Store has it directly, and
+// Store is what a daemon needs of the job store. Direct has it in Redis, and
 // *remote.Store through a gateway.
 type Store interface {
 	runner.Store
-	Claim(context.Context, tasks.Claim) (*tasks.Run, tasks.Miss, error)
+	Claim(context.Context, runs.Claim) (*runs.Run, runs.NoJobReason, error)
 	AwaitWork(ctx context.Context, jobType string)
-	Finish(ctx context.Context, token, jobID string, result tasks.Result) (stored bool, err error)
-	Relay(ctx context.Context, token, jobID string, result tasks.Result, next tasks.Claim) (tasks.Relayed, error)
-	Listen(context.Context, tasks.Listener)
-	Heartbeat(ctx context.Context, state tasks.Worker, lasts time.Duration, settingsVersion string) (tasks.Orders, error)
+	Finish(ctx context.Context, token, jobID string, result runs.Result) (stored bool, err error)
+	FinishAndClaim(ctx context.Context, token, jobID string, result runs.Result, next runs.Claim) (runs.FinishAndClaimReply, error)
+	Listen(context.Context, workers.Listener)
+	Heartbeat(ctx context.Context, state workers.Worker, lasts time.Duration, settingsVersion string) (workers.HeartbeatReply, error)
 	NameTypes(ctx context.Context, jobTypes []string) error
 }
+
+// Direct returns the Store of a daemon that is connected to Redis.
+func Direct(store *tasks.Store) Store { return directStore{runs.Of(store), workers.Of(store), store} }
+
+type (
+	runStore    = runs.Store
+	workerStore = workers.Store
+)
+
+type directStore struct {
+	*runStore
+	*workerStore
+	jobs *tasks.Store
+}
+
+func (d directStore) Limits() tasks.Limits { return d.jobs.Limits() }
 
 // Daemon is one worker daemon.
 type Daemon struct {
@@ -58,7 +76,7 @@ type Daemon struct {
 	mu          sync.Mutex
 	dispatchers map[string]*dispatcher // by queue
 	claims      map[string]*claim      // by token
-	idleSeries  []tasks.TokenSeries    // those whose last run is over
+	idleSeries  []runs.TokenSeries     // those whose last run is over
 	paused      bool                   // by an operator, for the whole machine
 	suspended   bool                   // by the service manager, for this daemon
 	stopping    bool
@@ -77,8 +95,8 @@ func New(config *settings.Config, store Store, log *slog.Logger) *Daemon {
 		d.wakeDispatchers()
 		d.heartbeatSoon.Raise()
 	})
-	if direct, isDirect := store.(*tasks.Store); isDirect {
-		d.runner.Direct, d.runner.AddParts, d.runner.Folders = direct, direct.AddParts, folders.New(config, direct, log, d.folderCapacity)
+	if direct, isDirect := store.(directStore); isDirect {
+		d.runner.Direct, d.runner.AddParts, d.runner.Folders = direct.jobs, direct.AddParts, folders.New(config, direct.jobs, log, d.folderCapacity)
 	}
 	d.Reload(config)
 	return d
@@ -106,7 +124,7 @@ func (d *Daemon) Run(ctx context.Context) (err error) {
 	helpers.Go(func() { heartbeat.run(background) })
 	helpers.Go(func() { d.listen(background) })
 	helpers.Go(func() { d.runner.Paths.Run(ctx) })
-	helpers.Go(func() { d.gate.Run(background, func() { d.wakeDispatchers(tasks.HoldCPU) }) })
+	helpers.Go(func() { d.gate.Run(background, func() { d.wakeDispatchers(workers.HoldCPU) }) })
 	if d.runner.Folders != nil {
 		helpers.Go(func() { d.runner.Folders.Run(ctx, func() { <-background.Done() }) })
 	}
@@ -170,7 +188,7 @@ func (d *Daemon) isStopping() bool {
 
 // wakeDispatchers makes those with one of the holds check their admission again.
 // Given no holds, it wakes them all.
-func (d *Daemon) wakeDispatchers(holds ...tasks.Hold) {
+func (d *Daemon) wakeDispatchers(holds ...workers.Hold) {
 	for _, p := range d.allDispatchers() {
 		p.wake(holds...)
 	}
@@ -178,7 +196,7 @@ func (d *Daemon) wakeDispatchers(holds ...tasks.Hold) {
 
 // listen passes the store's notices to the runs that they concern.
 func (d *Daemon) listen(ctx context.Context) {
-	d.store.Listen(ctx, tasks.Listener{
+	d.store.Listen(ctx, workers.Listener{
 		Run: func(token string) {
 			d.mu.Lock()
 			defer d.mu.Unlock()
@@ -186,7 +204,7 @@ func (d *Daemon) listen(ctx context.Context) {
 				c.notices.Raise()
 			}
 		},
-		Orders: d.heartbeatNow.Raise,
+		Controls: d.heartbeatNow.Raise,
 		Connected: func() {
 			d.heartbeatNow.Raise()
 			d.mu.Lock()

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/backoff"
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd/cpugate"
 	"github.com/jobgate/jobgate/workerd/runner"
 )
@@ -31,7 +32,7 @@ type dispatcher struct {
 	mu           sync.Mutex
 	assignment   assignment
 	running      int
-	hold         tasks.Hold
+	hold         workers.Hold
 	deciding     bool // this iteration's hold is not known yet
 	endIteration context.CancelFunc
 }
@@ -90,7 +91,7 @@ func (p *dispatcher) iterate(ctx context.Context, a assignment, running int) {
 		// A claim would only compete with the job that is starting.
 		ticket.Unused()
 		p.setHold("")
-		p.awaitWork(ctx, a.Name, tasks.QueueEmpty)
+		p.awaitWork(ctx, a.Name, runs.QueueEmpty)
 		return
 	}
 	p.claim(ctx, a, ticket)
@@ -102,12 +103,12 @@ func (p *dispatcher) claim(ctx context.Context, a assignment, ticket *cpugate.Ti
 	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.runner.CallTimeout(p.errors))
 	claimed, reason, err := d.store.Claim(bounded, d.claimRequest(p.next.token, a))
 	cancel()
-	if was := p.setHold(holdFor[reason]); reason != tasks.CoresFull && (was == tasks.HoldCores || claimed != nil && a.Handler.Cores != "") {
+	if was := p.setHold(holdFor[reason]); reason != runs.CoresFull && (was == workers.HoldCores || claimed != nil && a.Handler.Cores != "") {
 		// Others may have yielded to the job that was next in this queue.
-		d.wakeDispatchers(tasks.HoldCores)
+		d.wakeDispatchers(workers.HoldCores)
 	}
 	// After a claim that got no job, an unanswered one could still arrive and take one.
-	p.abandoned = reason == tasks.TokenSpent || reason != "" && p.uncertain
+	p.abandoned = reason == runs.TokenSpent || reason != "" && p.uncertain
 	if p.uncertain = err != nil; p.uncertain {
 		ticket.Unused()
 		p.backOff(ctx, err)
@@ -125,25 +126,25 @@ func (p *dispatcher) claim(ctx context.Context, a assignment, ticket *cpugate.Ti
 	p.start(claimed, a, ticket)
 }
 
-func (p *dispatcher) waitOut(ctx context.Context, a assignment, hold tasks.Hold) {
+func (p *dispatcher) waitOut(ctx context.Context, a assignment, hold workers.Hold) {
 	switch {
 	case p.uncertain:
 		p.abandoned = true
-	case hold == tasks.HoldBroken:
+	case hold == workers.HoldBroken:
 		backoff.Sleep(ctx, a.program.RecheckIn())
 	default:
 		<-ctx.Done()
 	}
 }
 
-func (p *dispatcher) awaitWork(ctx context.Context, jobType string, reason tasks.Miss) {
+func (p *dispatcher) awaitWork(ctx context.Context, jobType string, reason runs.NoJobReason) {
 	began := time.Now()
 	p.empty++
-	tasks.Pace(ctx, reason, p.empty)
-	if reason == tasks.QueueEmpty {
+	runs.Pace(ctx, reason, p.empty)
+	if reason == runs.QueueEmpty {
 		p.daemon.store.AwaitWork(ctx, jobType)
 	}
-	if ctx.Err() != nil || reason == tasks.QueueEmpty && time.Since(began) > time.Second {
+	if ctx.Err() != nil || reason == runs.QueueEmpty && time.Since(began) > time.Second {
 		// It was woken or idle, not outrun by other workers.
 		p.empty = 0
 	}
@@ -173,7 +174,7 @@ func (p *dispatcher) release() error {
 }
 
 // start fills a slot, which stays taken while each run hands it on to another.
-func (p *dispatcher) start(claimed *tasks.Run, a assignment, ticket *cpugate.Ticket) {
+func (p *dispatcher) start(claimed *runs.Run, a assignment, ticket *cpugate.Ticket) {
 	d, first := p.daemon, p.next
 	first.granted(claimed, a)
 	p.addRunning(1)
@@ -187,8 +188,8 @@ func (p *dispatcher) start(claimed *tasks.Run, a assignment, ticket *cpugate.Tic
 		ticket.Done()
 		p.addRunning(-1)
 		p.resizeWarmPool()
-		p.wake(tasks.HoldSlots, tasks.HoldFleet, tasks.HoldBroken)
-		d.wakeDispatchers(tasks.HoldMachine, tasks.HoldCPU, tasks.HoldCores)
+		p.wake(workers.HoldSlots, workers.HoldFleet, workers.HoldBroken)
+		d.wakeDispatchers(workers.HoldMachine, workers.HoldCPU, workers.HoldCores)
 	})
 	// The job starts on this thread, which is awake, and the dispatcher goes on on another.
 	runtime.Gosched()
@@ -203,7 +204,7 @@ func (p *dispatcher) addRunning(change int) {
 }
 
 // current returns what the dispatcher serves, how many of its jobs run, and why it takes no more.
-func (p *dispatcher) current() (a assignment, running int, hold tasks.Hold) {
+func (p *dispatcher) current() (a assignment, running int, hold workers.Hold) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.assignment, p.running, p.hold
@@ -216,7 +217,7 @@ func (p *dispatcher) resizeWarmPool() {
 }
 
 // wake ends the current iteration if it waits for one of the holds, or in any case if none is given.
-func (p *dispatcher) wake(holds ...tasks.Hold) {
+func (p *dispatcher) wake(holds ...workers.Hold) {
 	if len(holds) == 0 {
 		p.resizeWarmPool()
 	}
@@ -227,7 +228,7 @@ func (p *dispatcher) wake(holds ...tasks.Hold) {
 	}
 }
 
-func (p *dispatcher) setHold(hold tasks.Hold) (was tasks.Hold) {
+func (p *dispatcher) setHold(hold workers.Hold) (was workers.Hold) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if hold != p.hold {

@@ -23,6 +23,8 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/maintenance"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd"
 	"github.com/jobgate/jobgate/workerd/process"
 )
@@ -131,10 +133,10 @@ func (f *fixture) start(changes ...func(plan)) daemon {
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(f.t, d.Run(ctx)) })
 	if *overSOAP {
-		running.Go(func() { store.AbortCancelled(ctx) })
+		running.Go(func() { workers.Of(store).AbortCancelled(ctx) })
 	}
 	running.Go(func() {
-		assert.NoError(f.t, tasks.NewUpkeep(store, min(config.Workerd.Lease, 2*time.Second), log).Run(ctx))
+		assert.NoError(f.t, maintenance.New(store, min(config.Workerd.Lease, 2*time.Second), log).Run(ctx))
 	})
 	stop := func() { cancel(); running.Wait() }
 	f.t.Cleanup(stop)
@@ -247,9 +249,9 @@ func (f *fixture) untilMarked(name string, count int) []int {
 // touch lets the jobs go on that await a file.
 func (f *fixture) touch(name string) { f.NoError(os.WriteFile(filepath.Join(f.dir, name), nil, 0o600)) }
 
-func (f *fixture) untilHeld(d daemon, hold tasks.Hold) tasks.WorkerType {
+func (f *fixture) untilHeld(d daemon, hold workers.Hold) workers.WorkerType {
 	f.t.Helper()
-	var state tasks.WorkerType
+	var state workers.WorkerType
 	f.until("the type's hold is "+string(hold), func() bool {
 		types := d.State().Types
 		if len(types) > 0 {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/settings"
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const (
@@ -92,7 +92,7 @@ func (h *heartbeat) accept(encoded []byte) {
 
 func (h *heartbeat) nameTypes(ctx context.Context) error {
 	names := h.daemon.planner.currentTypeNames()
-	if slices.Equal(names, h.named) && time.Since(h.namedAt) < tasks.NameTypesEvery {
+	if slices.Equal(names, h.named) && time.Since(h.namedAt) < workers.NameTypesEvery {
 		return nil
 	}
 	err := h.daemon.store.NameTypes(ctx, names)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // inbox is a fixture with a shared folder.
@@ -115,47 +117,47 @@ func (in *inbox) localCopy(id string) string {
 	return strings.TrimSuffix(in.messages(id), "\n")
 }
 
-func (in *inbox) inStore() tasks.Folder { return tasks.Folder{Share: shareID, Type: theType} }
+func (in *inbox) inStore() filejobs.Folder { return filejobs.Folder{Share: shareID, Type: theType} }
 
-func (in *inbox) claimOf(file tasks.File) string {
+func (in *inbox) claimOf(file filejobs.File) string {
 	digest := sha256.Sum256([]byte(tasks.Queue(theType)))
 	return filepath.Join(in.folder.Path, ".jobgate", fmt.Sprintf("%x", digest[:6]), file.JobID, file.Path)
 }
 
 // reserve does the first step of another machine, whose hold lasts for the given time.
-func (in *inbox) reserve(path string, lease time.Duration) (*tasks.FileHold, tasks.File) {
+func (in *inbox) reserve(path string, lease time.Duration) (*filejobs.Lock, filejobs.File) {
 	in.write(filepath.Join(in.folder.Path, ".jobgate", "id"), shareID)
-	hold := in.store.NewFileHold(in.inStore(), lease)
+	hold := filejobs.Of(in.store).NewLock(in.inStore(), lease)
 	reserved, err := hold.Reserve(in.ctx, 100, []string{path})
 	in.NoError(err)
 	return hold, reserved[0]
 }
 
 // taken makes a file's job, as another machine would.
-func (in *inbox) taken(path, content string) tasks.File {
+func (in *inbox) taken(path, content string) filejobs.File {
 	hold, file := in.reserve(path, time.Hour)
 	in.write(in.claimOf(file), content)
-	in.NoError(hold.Add(in.ctx, []tasks.File{file}, nil))
+	in.NoError(hold.Add(in.ctx, []filejobs.File{file}, nil))
 	return file
 }
 
 // processed runs the next job, a file's, as a machine would that dies before it puts the file away.
-func (in *inbox) processed(file tasks.File) {
+func (in *inbox) processed(file filejobs.File) {
 	info, err := os.Stat(in.claimOf(file))
 	in.NoError(err)
 	run := in.claimElsewhere()
-	in.NoError(in.store.CloseFile(in.ctx, run.Token, tasks.RunCompleted, fmt.Sprintf("%d-%d", info.Size(), info.ModTime().Unix())))
+	in.NoError(filejobs.Of(in.store).CloseFile(in.ctx, run.Token, tasks.RunCompleted, fmt.Sprintf("%d-%d", info.Size(), info.ModTime().Unix())))
 	in.completeElsewhere(run)
 }
 
-func (in *inbox) claimElsewhere() *tasks.Run {
-	run, _, err := in.store.Claim(in.ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: theType, Worker: "Other", Lease: time.Hour})
+func (in *inbox) claimElsewhere() *runs.Run {
+	run, _, err := runs.Of(in.store).Claim(in.ctx, runs.Claim{Token: runs.NewRunToken(), Type: theType, Worker: "Other", Lease: time.Hour})
 	in.NoError(err)
 	return run
 }
 
-func (in *inbox) completeElsewhere(run *tasks.Run) {
-	_, err := in.store.Finish(in.ctx, run.Token, run.Job.ID, tasks.Result{Outcome: tasks.RunCompleted})
+func (in *inbox) completeElsewhere(run *runs.Run) {
+	_, err := runs.Of(in.store).Finish(in.ctx, run.Token, run.Job.ID, runs.Result{Outcome: tasks.RunCompleted})
 	in.NoError(err)
 }
 

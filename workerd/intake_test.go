@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func TestFolderFileIsCopiedProcessedAndThenArchived(t *testing.T) {
@@ -182,7 +184,7 @@ func TestFolderPathsInTheStoreLeadNowhereElse(t *testing.T) {
 	var ids []string
 	for _, path := range []string{"../../../../secret", secret} {
 		hold, file := in.reserve(path, time.Hour)
-		in.NoError(hold.Add(in.ctx, []tasks.File{file}, nil))
+		in.NoError(hold.Add(in.ctx, []filejobs.File{file}, nil))
 		ids = append(ids, file.JobID)
 	}
 	ids = append(ids, in.addJob(tasks.NewJob{ID: "00000000-0000-8f11-8e0b-000000000000", Type: new(theType), Metadata: &secret}))
@@ -230,14 +232,14 @@ func TestFolderPollTakesNoMoreThanItsLimit(t *testing.T) {
 func TestFolderIsLeftAloneByAMachineThatCannotRunItsJobs(t *testing.T) {
 	in := newInbox(t)
 	in.drop("a.pdf", "pages")
-	in.NoError(in.store.SetPaused(in.ctx, "Worker1", true))
+	in.NoError(workers.Of(in.store).SetPaused(in.ctx, "Worker1", true))
 	in.start(in.polled)
 	in.start(in.polled, named("Worker2"), func(p plan) { p.handler.Type = "Other" })
 	twin := *in
 	twin.folder.Archive = ""
 	in.start(in.polled, twin.polled, named("Worker3"))
 	in.always("the file is not taken", 300*time.Millisecond, func() bool { return len(in.fileJobs()) == 0 })
-	in.NoError(in.store.SetPaused(in.ctx, "Worker1", false))
+	in.NoError(workers.Of(in.store).SetPaused(in.ctx, "Worker1", false))
 	in.jobOf("a.pdf")
 }
 
@@ -284,7 +286,7 @@ func TestFolderJobRunsAgainIfItsFileGrewMeanwhile(t *testing.T) {
 func TestFolderJobRunsAgainIfItsFileGrewAfterItsRun(t *testing.T) {
 	in := newInbox(t)
 	kept, deleted := in.taken("kept.pdf", "half"), in.taken("deleted.pdf", "half")
-	for _, file := range []tasks.File{kept, deleted} {
+	for _, file := range []filejobs.File{kept, deleted} {
 		in.processed(file)
 		in.write(in.claimOf(file), "half and the rest")
 	}

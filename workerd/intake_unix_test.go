@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 )
 
 func (in *inbox) lockAsWriter(path string) (release func()) {
@@ -84,11 +85,11 @@ func TestFolderMoveToAnotherFileSystemSurvivesACrashAtEachStep(t *testing.T) {
 	}
 	t.Cleanup(func() { os.RemoveAll(elsewhere) })
 	in.folder.Archive = elsewhere
-	moving := func(file tasks.File, name string) string {
+	moving := func(file filejobs.File, name string) string {
 		return filepath.Join(elsewhere, ".jobgate-moving", file.JobID, name)
 	}
 	written := time.Date(2020, 1, 2, 3, 4, 5, 0, time.Local)
-	completed := func(name string) tasks.File {
+	completed := func(name string) filejobs.File {
 		file := in.taken(name, name)
 		in.NoError(os.Chtimes(in.claimOf(file), written, written))
 		in.processed(file)
@@ -97,9 +98,9 @@ func TestFolderMoveToAnotherFileSystemSurvivesACrashAtEachStep(t *testing.T) {
 	completed("sub/untouched")
 	in.write(moving(completed("copying"), "DRAFT"), "cop")
 	in.write(moving(completed("staged"), "whole/staged"), "staged")
-	for name, place := range map[string]func(tasks.File) string{
-		"removed":   func(file tasks.File) string { return moving(file, "whole/removed") },
-		"published": func(tasks.File) string { return filepath.Join(elsewhere, "published") },
+	for name, place := range map[string]func(filejobs.File) string{
+		"removed":   func(file filejobs.File) string { return moving(file, "whole/removed") },
+		"published": func(filejobs.File) string { return filepath.Join(elsewhere, "published") },
 	} {
 		file := completed(name)
 		in.write(place(file), name)
@@ -145,7 +146,7 @@ func TestFolderOnADeadShareHoldsUpNothingElse(t *testing.T) {
 	hold, file := dead.reserve("a.pdf", time.Hour)
 	t.Cleanup(dead.kill())
 	dead.write(dead.claimOf(file), "pages")
-	dead.NoError(hold.Add(dead.ctx, []tasks.File{file}, nil))
+	dead.NoError(hold.Add(dead.ctx, []filejobs.File{file}, nil))
 
 	plain := dead.add("out plain")
 	living.drop("b.pdf", "2")
@@ -168,8 +169,8 @@ func TestFolderRunThatWaitsForItsCopyObeysAbortAndShutdown(t *testing.T) {
 	abortedHold, aborted := in.reserve("aborted.pdf", time.Hour)
 	stoppedHold, stopped := in.reserve("stopped.pdf", time.Hour)
 	t.Cleanup(in.kill())
-	in.NoError(abortedHold.Add(in.ctx, []tasks.File{aborted}, nil))
-	in.NoError(stoppedHold.Add(in.ctx, []tasks.File{stopped}, nil))
+	in.NoError(abortedHold.Add(in.ctx, []filejobs.File{aborted}, nil))
+	in.NoError(stoppedHold.Add(in.ctx, []filejobs.File{stopped}, nil))
 	in.until("both have started", func() bool { return len(in.fileJobs(tasks.Started)) == 2 })
 
 	in.abort(aborted.JobID)
@@ -184,7 +185,7 @@ func TestFolderRunKeepsItsLeaseWhileItWaitsForItsFile(t *testing.T) {
 	file := in.taken("a.pdf", "pages")
 	in.abort(file.JobID)
 	// Another machine is moving the file for two leases.
-	_, err := in.store.NewFileHold(in.inStore(), 2*time.Second).Due(in.ctx, []string{file.JobID})
+	_, err := filejobs.Of(in.store).NewLock(in.inStore(), 2*time.Second).Due(in.ctx, []string{file.JobID})
 	in.NoError(err)
 	in.resetJob(file.JobID, tasks.Changes{})
 	in.start(in.polled, func(p plan) { p.Workerd.Lease = time.Second })

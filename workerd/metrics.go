@@ -6,6 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/runner"
 )
@@ -68,7 +70,7 @@ func (m *metrics) started(r *runner.Run) {
 	m.waits.WithLabelValues(tasks.Queue(r.JobType.Name)).Observe(r.Waited.Seconds())
 }
 
-func (m *metrics) ended(r *runner.Run, result tasks.Result, stored bool, took time.Duration) {
+func (m *metrics) ended(r *runner.Run, result runs.Result, stored bool, took time.Duration) {
 	queue, outcome := tasks.Queue(r.JobType.Name), result.Outcome
 	if r.Termination != "" {
 		m.terminations.WithLabelValues(queue, string(r.Termination)).Inc()
@@ -112,8 +114,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		m.startAtZero(queue)
 		gauge(m.running, float64(running), queue)
 		gauge(m.slots, float64(m.daemon.slots(a)), queue)
-		held := map[tasks.Hold]float64{current: 1}
-		for _, hold := range tasks.Holds() {
+		held := map[workers.Hold]float64{current: 1}
+		for _, hold := range workers.Holds() {
 			gauge(m.hold, held[hold], queue, string(hold))
 		}
 		if a.UseCPUThreshold {

@@ -8,6 +8,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // whenAsked plays steps once the job has been asked to stop, and prints the request.
@@ -74,7 +75,7 @@ func TestShutdownReturnsJobsWhateverTheyThenSay(t *testing.T) {
 		f.NotEqual("half", *returned.Metadata)
 		f.Contains(f.messages(id), `{"stop":"shutdown"}`)
 	}
-	waiting, err := f.store.WhyWaiting(f.ctx, tasks.Fleet{}, behind)
+	waiting, err := workers.Of(f.store).WhyWaiting(f.ctx, workers.Fleet{}, behind)
 	f.NoError(err)
 	f.Equal(4, waiting[0].Place, "returned jobs go to the head")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func prestart(p plan) { p.handler.Prestart = true }
@@ -54,7 +55,7 @@ func TestWaitingProcessNeverRunsAnEmptyJob(t *testing.T) {
 func TestWaitingProcessThatExitsIsRestartedWithBackOff(t *testing.T) {
 	f := newFixture(t)
 	d := f.start(prestart, playing("mark waiting", "unless-file err no model", "unless-file exit 1", "stdin"))
-	f.Contains(f.untilHeld(d, tasks.HoldBroken).Problem, "no model")
+	f.Contains(f.untilHeld(d, workers.HoldBroken).Problem, "no model")
 	id := f.add()
 	f.always("it backs off and takes no job", 1500*time.Millisecond, func() bool {
 		return len(f.marked("waiting")) <= 6 && f.get(id).Attempts == 0

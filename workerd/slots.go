@@ -6,6 +6,8 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // jobsPerCore caps the CPU-gated types when workerd.max_jobs is unset. Jobs that
@@ -13,12 +15,12 @@ import (
 const jobsPerCore = 4
 
 // slotLimits are the limits that the store enforces, because other daemons count too.
-func (d *Daemon) slotLimits(a assignment) tasks.Seats {
+func (d *Daemon) slotLimits(a assignment) runs.SlotLimits {
 	limits := a.SlotLimits()
 	limits.Machine = d.config.Workerd.MaxJobs
 	switch {
 	case a.Handler.Cores == settings.AllCores:
-		limits.Type, limits.Cores = 0, tasks.Alone
+		limits.Type, limits.Cores = 0, runs.Alone
 	case a.Handler.Cores != "":
 		limits.Type, limits.Cores, limits.MachineCores = 0, d.coresFor(a), d.cores()
 	case a.UseCPUThreshold && limits.Machine == 0:
@@ -75,9 +77,9 @@ func (d *Daemon) folderCapacity(jobType string) int {
 		return 0
 	}
 	switch a, running, hold := p.current(); hold {
-	case tasks.HoldNotListed, tasks.HoldBroken, tasks.HoldNotMounted:
+	case workers.HoldNotListed, workers.HoldBroken, workers.HoldNotMounted:
 		return 0
-	case "", tasks.HoldSlots:
+	case "", workers.HoldSlots:
 		return 2*d.slots(a) - running
 	default:
 		// Something else than its slots is the limit.

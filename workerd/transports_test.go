@@ -22,7 +22,7 @@ var overSOAP = flag.Bool("soap", false, "run each daemon through a gateway's Wor
 // transport returns a daemon's way to the store.
 func (f *fixture) transport(config *settings.Config, direct *tasks.Store) workerd.Store {
 	if !*overSOAP {
-		return direct
+		return workerd.Direct(direct)
 	}
 	gateway := gatewaytest.Start(f.t, gatewaytest.On(config.Redis.URL), func(c *settings.Config) {
 		c.Gateway.WorkerService.Allow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}

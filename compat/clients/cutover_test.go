@@ -20,6 +20,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed/oldserver"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 // frontGateway is a gateway that a test can put in front of an old server.
@@ -64,7 +65,7 @@ func aCutoverIsNotSeen(t *testing.T, host *wcf.Host, scenarios []string) {
 			t.Run(name, func(t *testing.T) { host.Run(t, scenario, url, "Buffered") })
 		}
 	}
-	queues, err := store.Queues(t.Context())
+	queues, err := admin.Of(store).Queues(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, queues, 3, "only the types that have moved are in the store")
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/backup"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 const sampleID = "3f2c8a10-5b7e-4d19-9c44-0e6a1b2d7f85"
@@ -55,7 +57,7 @@ func timesPrintInTheClientsZone(t *testing.T, host *wcf.Host) {
 	job := tasks.Job{ID: sampleID, Status: tasks.Completed, AddedAt: at(1), StartedAt: at(2), FailedAt: at(3), CompletedAt: at(4), UpdatedAt: at(5)}
 	for utcTimes, want := range map[bool]string{false: "12:01 12:02 12:03 12:04 18:05", true: "18:01 18:02 18:03 18:04 18:05"} {
 		g := gatewaytest.Start(t, func(config *settings.Config) { config.Gateway.UTCTimes = utcTimes })
-		_, err := g.Store.Restore(t.Context(), []*tasks.Snapshot{{Job: job}})
+		_, err := backup.Of(g.Store).Restore(t.Context(), []*backup.Snapshot{{Job: job}})
 		require.NoError(t, err)
 		assert.Equal(t, want, host.Run(t, "Steps.PrintTimes", g.JobService, sampleID), "in %s, with utc_times %t", wcf.Zone, utcTimes)
 	}
@@ -68,25 +70,25 @@ func everyStageOfARunIsSeen(t *testing.T, host *wcf.Host, g *gatewaytest.Gateway
 	step := func(name string) string { return host.Run(t, "Steps."+name, g.JobService, ids[0]) }
 	var token string
 	claim := func() {
-		token = tasks.NewRunToken()
-		run, _, err := g.Store.Claim(t.Context(), tasks.Claim{Token: token, Type: "stages", Worker: "W1", Lease: time.Hour, MaxAttempts: 2, Queried: true})
+		token = runs.NewRunToken()
+		run, _, err := runs.Of(g.Store).Claim(t.Context(), runs.Claim{Token: token, Type: "stages", Worker: "W1", Lease: time.Hour, MaxAttempts: 2, Queried: true})
 		require.NoError(t, err)
 		require.NotNil(t, run)
 	}
-	renew := func(progress tasks.Progress) {
-		_, err := g.Store.Renew(t.Context(), token, progress)
+	renew := func(progress runs.Progress) {
+		_, err := runs.Of(g.Store).Renew(t.Context(), token, progress)
 		require.NoError(t, err)
 	}
-	finish := func(result tasks.Result) {
-		stored, err := g.Store.Finish(t.Context(), token, ids[0], result)
+	finish := func(result runs.Result) {
+		stored, err := runs.Of(g.Store).Finish(t.Context(), token, ids[0], result)
 		require.NoError(t, err)
 		require.True(t, stored)
 	}
-	failure := tasks.Result{Outcome: tasks.RunFailed, ErrorID: -7, Error: "no disk"}
+	failure := runs.Result{Outcome: tasks.RunFailed, ErrorID: -7, Error: "no disk"}
 
 	claim()
 	assert.Regexp(t, `^Queried 0% attempts=1 worker=W1 `, step("Describe"))
-	renew(tasks.Progress{Percent: new(40), Note: new("page \xff")})
+	renew(runs.Progress{Percent: new(40), Note: new("page \xff")})
 	assert.Equal(t, "Started 40% attempts=1 worker=W1 note=page \uFFFD metadata=in error=0: abort=False: times=S--", step("Describe"))
 	finish(failure)
 	assert.Regexp(t, `^New 0% attempts=1 .* error=-7:no disk abort=False: times=SF-$`, step("Describe"))
@@ -98,16 +100,16 @@ func everyStageOfARunIsSeen(t *testing.T, host *wcf.Host, g *gatewaytest.Gateway
 	step("Reset")
 	assert.Equal(t, "New 0% attempts=0 worker= note= metadata=in error=0: abort=False: times=---", step("Describe"))
 	claim()
-	renew(tasks.Progress{})
+	renew(runs.Progress{})
 	assert.Equal(t, "True", step("Abort"))
 	assert.Regexp(t, `^Started .* abort=True:enough `, step("Describe"))
-	finish(tasks.Result{Outcome: tasks.RunAborted})
+	finish(runs.Result{Outcome: tasks.RunAborted})
 	assert.Regexp(t, `^Aborted `, step("Describe"))
 
 	step("Reset")
 	claim()
-	renew(tasks.Progress{})
-	finish(tasks.Result{Outcome: tasks.RunCompleted, Metadata: new("out")})
+	renew(runs.Progress{})
+	finish(runs.Result{Outcome: tasks.RunCompleted, Metadata: new("out")})
 	assert.Equal(t, "False", step("Abort"))
 	assert.Equal(t, "Completed 100% attempts=1 worker=W1 note= metadata=out error=0: abort=False: times=S-C", step("Describe"))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -30,7 +31,7 @@ func serve(t *testing.T, config *settings.Config, changes ...func(*settings.Conf
 	require.NoError(t, err)
 	g := gatewaytest.StartAs(t, adopted, append(changes, func(c *settings.Config) { c.Gateway = config.Gateway })...)
 	if config.Workers != nil {
-		require.NoError(t, g.Store.PublishSettings(t.Context(), config.Workers.Encode(), true))
+		require.NoError(t, workers.Of(g.Store).PublishSettings(t.Context(), config.Workers.Encode(), true))
 	}
 	return g
 }

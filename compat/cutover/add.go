@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/legacy"
 )
 
 // callsAtOnce bounds the calls for the ids of one batch, which are one for each.
@@ -23,7 +24,7 @@ type batchPart struct {
 // Add sends each job to the side that has its type, and returns the ids in order.
 // The store's limits hold for both sides, since any job may come over later.
 func (f *Front) Add(ctx context.Context, jobs ...tasks.NewJob) ([]string, error) {
-	ids, err := f.store.CheckAdd(jobs...)
+	ids, err := f.store.Limits().CheckJobs(jobs...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (f *Front) addLocked(ctx context.Context, here, there []tasks.NewJob, check
 		}
 		// An earlier job with such an id may have been deleted, but this is a new one.
 		for _, job := range there {
-			if err := f.store.RecordRowChange(ctx, nil, newRow(job)); err != nil {
+			if err := legacy.Of(f.store).RecordRowChange(ctx, nil, newRow(job)); err != nil {
 				return err
 			}
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed/oldserver"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/backup"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -150,12 +151,12 @@ func (f *fixture) imported(jobType string) string {
 }
 
 // saved is a job's row in a table that is saved now.
-func (f *fixture) saved(id string) *tasks.Snapshot {
-	return &tasks.Snapshot{Job: *f.there.Row(id), FromTable: true}
+func (f *fixture) saved(id string) *backup.Snapshot {
+	return &backup.Snapshot{Job: *f.there.Row(id), FromTable: true}
 }
 
-func (f *fixture) restore(job *tasks.Snapshot) error {
-	results, err := f.here.Restore(f.ctx, []*tasks.Snapshot{job})
+func (f *fixture) restore(job *backup.Snapshot) error {
+	results, err := backup.Of(f.here).Restore(f.ctx, []*backup.Snapshot{job})
 	f.NoError(err)
 	return results[0]
 }

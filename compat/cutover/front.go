@@ -14,6 +14,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/legacy"
 )
 
 // pollEvery paces the waits for a lock and for a run to stop.
@@ -73,7 +74,7 @@ func (f *Front) find(ctx context.Context, id string) (*tasks.Job, side, error) {
 	}
 	if job, err = f.old.Get(ctx, id); err == nil {
 		// The row of an imported job must not stand in for it once it is deleted here.
-		if gone, err := f.store.RowsGone(ctx, job.ID); !gone[job.ID] {
+		if gone, err := legacy.Of(f.store).RowsGone(ctx, job.ID); !gone[job.ID] {
 			return job, f.old, err
 		}
 	} else if !errors.Is(err, tasks.ErrNotFound) {
@@ -94,7 +95,7 @@ func (f *Front) ClientJobs(ctx context.Context, userToken string) (ids []string,
 	if err != nil {
 		return nil, err
 	}
-	skip, err := f.store.RowsGone(ctx, rows...)
+	skip, err := legacy.Of(f.store).RowsGone(ctx, rows...)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +167,7 @@ func (f *Front) withLock(ctx context.Context, ids []string, change func(context.
 	lock, work := 4*f.legacy.Timeout, 3*f.legacy.Timeout
 	var unlock func()
 	locked, err := f.await(ctx, func() (_ bool, err error) {
-		unlock, err = f.store.LockIDs(ctx, lock, ids...)
+		unlock, err = legacy.Of(f.store).LockIDs(ctx, lock, ids...)
 		return unlock != nil, err
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/legacy"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -52,7 +53,7 @@ func TestAnImportedJobThatAnOperatorDeletesStaysDeleted(t *testing.T) {
 	ids, err := f.front.ClientJobs(f.ctx, token)
 	f.NoError(err)
 	f.Equal([]string{other}, ids)
-	f.ErrorIs(f.restore(f.saved(id)), tasks.ErrRowDeleted)
+	f.ErrorIs(f.restore(f.saved(id)), legacy.ErrRowDeleted)
 }
 
 func TestTheStoreAnswersForAJobOnBothSidesAndADeleteReachesBoth(t *testing.T) {

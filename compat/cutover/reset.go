@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/backup"
+	"github.com/jobgate/jobgate/tasks/legacy"
 )
 
 const moveReason = "Reset, to run on the other server."
@@ -61,7 +63,7 @@ func afterReset(job *tasks.Job, changes tasks.Changes) tasks.NewJob {
 // failure at any step leaves it on some side, and able to run on at most one.
 func (f *Front) move(ctx context.Context, job *tasks.Job, changes tasks.Changes, from, to side) (jobType *string, err error) {
 	// What can be known to fail does so before the job is touched.
-	if _, err := f.store.CheckAdd(afterReset(job, changes)); err != nil {
+	if _, err := f.store.Limits().CheckJobs(afterReset(job, changes)); err != nil {
 		return nil, err
 	}
 	oldCopy, err := to.Get(ctx, job.ID)
@@ -96,7 +98,7 @@ func (f *Front) move(ctx context.Context, job *tasks.Job, changes tasks.Changes,
 
 // dropRow deletes from the old server a job that has come over.
 func (f *Front) dropRow(ctx context.Context, row *tasks.Job) error {
-	recordErr := f.store.RecordRowChange(ctx, row, nil)
+	recordErr := legacy.Of(f.store).RecordRowChange(ctx, row, nil)
 	if err := unlessNotFound(f.old.Delete(ctx, row.ID)); err != nil {
 		// It may have refused the abort of a Failed job that it will try again.
 		if !hasEnded(row) && !row.MustAbort {
@@ -135,7 +137,7 @@ func (f *Front) stop(ctx context.Context, job *tasks.Job, on side) (last *tasks.
 // sendBack uses the old server's row, if it has one. The job may have been taken over
 // once, and may have to be again, so only its earlier rows stay outdated.
 func (f *Front) sendBack(ctx context.Context, job tasks.NewJob, row *tasks.Job) error {
-	err := f.store.RecordRowChange(ctx, row, newRow(job))
+	err := legacy.Of(f.store).RecordRowChange(ctx, row, newRow(job))
 	if err == nil && row == nil {
 		_, err = f.old.Add(ctx, job)
 	} else if err == nil {
@@ -146,7 +148,7 @@ func (f *Front) sendBack(ctx context.Context, job tasks.NewJob, row *tasks.Job) 
 
 func (f *Front) bringOver(ctx context.Context, job tasks.NewJob, added time.Time) error {
 	now := time.Now()
-	results, err := f.store.Restore(ctx, []*tasks.Snapshot{{Job: tasks.Job{
+	results, err := backup.Of(f.store).Restore(ctx, []*backup.Snapshot{{Job: tasks.Job{
 		ID: job.ID, Type: job.Type, UserToken: job.UserToken, Metadata: job.Metadata,
 		Status: tasks.New, AddedAt: cmp.Or(added, now), UpdatedAt: now,
 	}}})

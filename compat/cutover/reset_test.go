@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -64,14 +65,14 @@ func TestARunningJobComesOverOnlyOnceItHasStopped(t *testing.T) {
 
 func TestARunningJobGoesBackOnlyOnceItHasStopped(t *testing.T) {
 	f := start(t)
-	id, runToken, reset := f.addHere(movedType), tasks.NewRunToken(), make(chan error)
-	_, _, err := f.here.Claim(f.ctx, tasks.Claim{Token: runToken, Type: movedType, Worker: "W1", Lease: time.Hour, MaxAttempts: 1})
+	id, runToken, reset := f.addHere(movedType), runs.NewRunToken(), make(chan error)
+	_, _, err := runs.Of(f.here).Claim(f.ctx, runs.Claim{Token: runToken, Type: movedType, Worker: "W1", Lease: time.Hour, MaxAttempts: 1})
 	f.NoError(err)
 	go func() { reset <- f.reset(id, oldType) }()
 	f.Eventually(func() bool { return f.get(f.here, id).MustAbort }, testbed.Patience, time.Millisecond)
 	f.expect(id, tasks.Started, tasks.NotFound)
 
-	f.NoError(errorOf(f.here.Finish(f.ctx, runToken, id, tasks.Result{Outcome: tasks.RunAborted, Metadata: new("page 3")})))
+	f.NoError(errorOf(runs.Of(f.here).Finish(f.ctx, runToken, id, runs.Result{Outcome: tasks.RunAborted, Metadata: new("page 3")})))
 	f.NoError(<-reset)
 	f.expect(id, tasks.NotFound, tasks.New)
 	f.Equal("page 3", *f.there.Row(id).Metadata)

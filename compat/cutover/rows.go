@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/legacy"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -38,7 +39,7 @@ func addedAt(row *tasks.Job) time.Time {
 // there. It also deletes the store's copy: an import does not wait for the lock, and may
 // just have brought one. Without the lock, it could delete a job that has come over.
 func (f *Front) outdate(ctx context.Context, before, after *tasks.Job) error {
-	if err := f.store.RecordRowChange(ctx, before, after); err != nil {
+	if err := legacy.Of(f.store).RecordRowChange(ctx, before, after); err != nil {
 		return err
 	}
 	return unlessNotFound(f.store.Delete(ctx, before.ID))
@@ -52,6 +53,6 @@ func (f *Front) ConfirmRow(ctx context.Context, id string) error {
 		if err != nil || holder != f.old {
 			return unlessNotFound(err)
 		}
-		return f.store.RecordRowChange(ctx, nil, row)
+		return legacy.Of(f.store).RecordRowChange(ctx, nil, row)
 	})
 }

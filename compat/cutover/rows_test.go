@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/legacy"
 )
 
 func (f *fixture) abort(id string) error { return errorOf(f.front.Abort(f.ctx, id, nil)) }
@@ -20,12 +21,12 @@ func TestARowThatACallHasOutdatedIsNotImported(t *testing.T) {
 		calls []func(id string) error
 		want  error
 	}{
-		"deleted":                 {[]func(string) error{remove}, tasks.ErrRowDeleted},
-		"moved and deleted":       {[]func(string) error{comeOver, remove}, tasks.ErrRowDeleted},
-		"reset there":             {[]func(string) error{goBack}, tasks.ErrRowChanged},
-		"aborted twice":           {[]func(string) error{f.abort, f.abort}, tasks.ErrRowChanged},
-		"moved and sent back":     {[]func(string) error{comeOver, goBack}, tasks.ErrRowChanged},
-		"deleted and added again": {[]func(string) error{remove, addAgain}, tasks.ErrRowChanged},
+		"deleted":                 {[]func(string) error{remove}, legacy.ErrRowDeleted},
+		"moved and deleted":       {[]func(string) error{comeOver, remove}, legacy.ErrRowDeleted},
+		"reset there":             {[]func(string) error{goBack}, legacy.ErrRowChanged},
+		"aborted twice":           {[]func(string) error{f.abort, f.abort}, legacy.ErrRowChanged},
+		"moved and sent back":     {[]func(string) error{comeOver, goBack}, legacy.ErrRowChanged},
+		"deleted and added again": {[]func(string) error{remove, addAgain}, legacy.ErrRowChanged},
 	} {
 		id := f.completedThere(oldType)
 		row := f.saved(id)
@@ -49,7 +50,7 @@ func TestAWaitingRowIsOutdatedThoughNoTimeOfItChanges(t *testing.T) {
 		row := f.saved(id)
 		f.NoError(change(id), name)
 		f.NoError(f.front.ConfirmRow(f.ctx, id), name)
-		f.ErrorIs(f.restore(row), tasks.ErrRowChanged, name)
+		f.ErrorIs(f.restore(row), legacy.ErrRowChanged, name)
 		f.NoError(f.restore(f.saved(id)), name)
 	}
 }
@@ -68,7 +69,7 @@ func TestAnImportedJobThatIsSentBackIsNotImportedAsItWas(t *testing.T) {
 	id := f.imported(movedType)
 	row := f.saved(id)
 	f.NoError(f.reset(id, oldType))
-	f.ErrorIs(f.restore(row), tasks.ErrRowChanged)
+	f.ErrorIs(f.restore(row), legacy.ErrRowChanged)
 }
 
 func TestACopyThatIsImportedDuringACallDoesNotHideItsChange(t *testing.T) {

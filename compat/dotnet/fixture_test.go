@@ -80,7 +80,7 @@ func (f *fixture) start() (daemon *workerd.Daemon, stop func()) {
 	f.handler.Command, f.handler.OnTerminated = f.command(), f.command()
 	// The runtime would leave a debugger's pipes behind whenever it is killed.
 	f.handler.Env = append(f.handler.Env, "DOTNET_EnableDiagnostics=0")
-	daemon = workerd.New(f.config, f.store, slog.New(slog.DiscardHandler))
+	daemon = workerd.New(f.config, workerd.Direct(f.store), slog.New(slog.DiscardHandler))
 	ctx, cancel := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
 	go func() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func TestWorkerFindsItsOwnFiles(t *testing.T) {
@@ -112,8 +113,8 @@ func TestBrokenSetupStopsTheTypeAndSparesItsJobs(t *testing.T) {
 		f.class, f.jobType.Attempts = "Acme.Unlicensed", 3
 		ids := []string{f.add(), f.add(), f.add()}
 		daemon, _ := f.start()
-		var types []tasks.WorkerType
-		broken := func(state tasks.WorkerType) bool { return state.Hold == tasks.HoldBroken }
+		var types []workers.WorkerType
+		broken := func(state workers.WorkerType) bool { return state.Hold == workers.HoldBroken }
 		f.until("the type is held", func() bool {
 			types = daemon.State().Types
 			return slices.ContainsFunc(types, broken)

@@ -122,7 +122,7 @@ func (r *Reader) skipRemarks() error {
 // Convert gives a row's job the status that it has in jobgate, and reports whether the
 // old server may still run it. That server retries a Failed row that has had fewer attempts
 // than its type allows, and leaves a waiting row that was aborted as it is for ever.
-func Convert(job *tasks.Snapshot, attempts int) (isUnfinished bool) {
+func Convert(job *backup.Snapshot, attempts int) (isUnfinished bool) {
 	if job.Status == tasks.Failed && job.Attempts < attempts {
 		job.Status = tasks.New
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/backup"
 )
 
 // row turns the fields of one row into a job, and keeps the first fault.
@@ -22,7 +23,7 @@ type row struct {
 	fault  error
 }
 
-func (r *Reader) job(fields []field) (*tasks.Snapshot, error) {
+func (r *Reader) job(fields []field) (*backup.Snapshot, error) {
 	w := row{Reader: r}
 	for at, f := range fields {
 		if c := r.split.columns[at]; c != otherColumn {
@@ -31,7 +32,7 @@ func (r *Reader) job(fields []field) (*tasks.Snapshot, error) {
 	}
 	w.learnFormat()
 	w.checkLostLetters()
-	job := &tasks.Snapshot{FromTable: true, Job: tasks.Job{
+	job := &backup.Snapshot{FromTable: true, Job: tasks.Job{
 		ID: w.id(), Status: w.status(), Type: w.name(cJobType), Worker: w.name(cWorker),
 		Attempts: int(w.number(cAttempts)), Percent: int(w.number(cPercentage)), ErrorID: w.number(cFailedErrorID),
 		Error: w.wholeText(cFailedMessage), MustAbort: w.bit(cMustAbort), AbortReason: w.wholeText(cAbortReason),

@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/backup"
 )
 
 func written(t *testing.T, job tasks.Job) string {
 	var text strings.Builder
-	require.NoError(t, Write(&text, func(yield func(*tasks.Snapshot, error) bool) { yield(&tasks.Snapshot{Job: job}, nil) }, berlin))
+	require.NoError(t, Write(&text, func(yield func(*backup.Snapshot, error) bool) { yield(&backup.Snapshot{Job: job}, nil) }, berlin))
 	return strings.TrimPrefix(text.String(), "\ufeff")
 }
 

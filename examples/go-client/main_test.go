@@ -61,5 +61,7 @@ func TestTheClientPullsInNoServerCode(t *testing.T) {
 			own = append(own, name)
 		}
 	}
-	assert.Equal(t, []string{"tasks/lua", "tasks", "examples/go-client"}, own)
+	assert.ElementsMatch(t, []string{
+		"backoff", "tasks/lua", "tasks/internal/resp", "tasks/internal/layout", "tasks/internal/conn", "tasks", "examples/go-client",
+	}, own)
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const guid = "3f2c8a10-5b7e-4d19-9c44-0e6a1b2d7f85"
@@ -48,9 +50,9 @@ func TestJobFromAddToDelete(t *testing.T) {
 	f.Equal([]string{guid}, f.add(`{"id":"`+strings.ToUpper(guid)+`","type":"Ocr","user_token":"","metadata":"<a>\r\n\u0000</a>"}`))
 	path := "/jobs/" + guid
 	job := call[api.Job](f, "GET "+path, "")
-	f.Equal([]any{"Ocr", "", "<a>\r\n\x00</a>", tasks.WaitNoWorker}, []any{*job.Type, *job.UserToken, *job.Metadata, job.Waiting.Reason})
+	f.Equal([]any{"Ocr", "", "<a>\r\n\x00</a>", workers.WaitNoWorker}, []any{*job.Type, *job.UserToken, *job.Metadata, job.Waiting.Reason})
 
-	f.run("Ocr", tasks.Result{Outcome: tasks.RunFailed, ErrorID: 4, Error: "jam", Progress: tasks.Progress{Messages: new("<script>")}})
+	f.run("Ocr", runs.Result{Outcome: tasks.RunFailed, ErrorID: 4, Error: "jam", Progress: runs.Progress{Messages: new("<script>")}})
 	f.Nil(call[api.Job](f, "GET "+path, "").Waiting)
 	f.Equal("jam", call[api.Runs](f, "GET "+path+"/runs", "").Runs[0].Error)
 	_, messages := f.raw("GET "+path+"/messages?run=1", "")
@@ -112,7 +114,7 @@ func TestBadRequestsNameTheirCauseAndStoreNothing(t *testing.T) {
 func TestSearchByEachFilter(t *testing.T) {
 	f := newFixture(t)
 	ids := f.add(`[{"type":"Ocr","user_token":"a"},{"type":"Ocr","user_token":""},{"type":"Video"},{}]`)
-	f.run("Ocr", tasks.Result{Outcome: tasks.RunCompleted})
+	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted})
 	added := call[api.Job](f, "GET /jobs/"+ids[0], "").AddedAt
 	zone, err := time.LoadLocation("Pacific/Kiritimati")
 	f.NoError(err)
@@ -126,7 +128,7 @@ func TestSearchByEachFilter(t *testing.T) {
 		f.Equal(want, f.search(query), query)
 	}
 	first := call[api.Page](f, "GET /jobs?limit=3&waiting=true", "")
-	f.Equal(tasks.WaitNoWorker, first.Jobs[0].Waiting.Reason)
+	f.Equal(workers.WaitNoWorker, first.Jobs[0].Waiting.Reason)
 	f.Equal(ids[:1], f.search("cursor="+first.Next))
 }
 
@@ -190,14 +192,14 @@ func TestEveryHoldIsDocumentedAndSentWithItsWords(t *testing.T) {
 	f := newFixture(t)
 	described, err := document()
 	f.NoError(err)
-	f.Equal(fmt.Sprint(tasks.Holds()), fmt.Sprint(described.Components.Schemas["Hold"].Value.Enum))
+	f.Equal(fmt.Sprint(workers.Holds()), fmt.Sprint(described.Components.Schemas["Hold"].Value.Enum))
 	manual, err := os.ReadFile("../../docs/workers.md")
 	f.NoError(err)
 	id := f.add(`{"type":"Ocr"}`)[0]
-	for _, hold := range tasks.Holds() {
+	for _, hold := range workers.Holds() {
 		f.Contains(string(manual), "| `"+string(hold)+"` |")
-		_, err := f.store.Heartbeat(t.Context(), tasks.Worker{
-			ID: "d1", Name: "W", StartedAt: time.Now(), Types: []tasks.WorkerType{{Name: "Ocr", Hold: hold}}, Jobs: []tasks.WorkerJob{},
+		_, err := workers.Of(f.store).Heartbeat(t.Context(), workers.Worker{
+			ID: "d1", Name: "W", StartedAt: time.Now(), Types: []workers.WorkerType{{Name: "Ocr", Hold: hold}}, Jobs: []workers.WorkerJob{},
 		}, time.Hour, "")
 		f.NoError(err)
 		served, waiting := call[api.Fleet](f, "GET /workers", "").Workers[0].Types[0], call[api.Job](f, "GET /jobs/"+id, "").Waiting
@@ -210,20 +212,20 @@ func TestEveryHoldIsDocumentedAndSentWithItsWords(t *testing.T) {
 
 func TestWorkersCanBeListedAndPaused(t *testing.T) {
 	f := newFixture(t)
-	_, err := f.store.Heartbeat(f.t.Context(), tasks.Worker{
+	_, err := workers.Of(f.store).Heartbeat(f.t.Context(), workers.Worker{
 		ID: "d1", Name: "Worker 1", StartedAt: time.Now(),
-		Types: []tasks.WorkerType{{Name: "Ocr", Hold: tasks.HoldSlots, Settings: []byte(`{"attempts":3}`)}},
-		Jobs:  []tasks.WorkerJob{{ID: guid, Type: "Ocr", StartedAt: time.Now()}},
+		Types: []workers.WorkerType{{Name: "Ocr", Hold: workers.HoldSlots, Settings: []byte(`{"attempts":3}`)}},
+		Jobs:  []workers.WorkerJob{{ID: guid, Type: "Ocr", StartedAt: time.Now()}},
 	}, time.Hour, "")
 	f.NoError(err)
 	f.Equal(api.Machine{Paused: true, Live: true}, call[api.Machine](f, "POST /workers/worker%201/pause", ""))
 	f.Equal(api.Machine{Paused: true}, call[api.Machine](f, "POST /workers/Typo/pause", ""))
 	paused := call[api.Fleet](f, "GET /workers", "").Workers[0]
 	f.Equal([]any{true, "Paused", "Paused"}, []any{paused.Paused, paused.State.Label, paused.Types[0].State.Label})
-	f.EqualValues(tasks.HoldPaused, call[api.Job](f, "GET /jobs/"+f.add(`{"type":"Ocr"}`)[0], "").Waiting.Reason)
+	f.EqualValues(workers.HoldPaused, call[api.Job](f, "GET /jobs/"+f.add(`{"type":"Ocr"}`)[0], "").Waiting.Reason)
 	f.Equal(api.Machine{Live: true}, call[api.Machine](f, "POST /workers/WORKER%201/resume", ""))
-	f.Equal([]string{"Typo"}, call[tasks.Fleet](f, "GET /workers", "").Paused)
+	f.Equal([]string{"Typo"}, call[workers.Fleet](f, "GET /workers", "").Paused)
 
-	f.run("Ocr", tasks.Result{Outcome: tasks.RunCompleted})
+	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted})
 	f.Len(call[api.Throughput](f, "GET /throughput", "").Minutes, 60)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 type stream struct {
@@ -60,7 +61,7 @@ func TestEventStreamResumesAfterADisconnect(t *testing.T) {
 	f.Equal([]tasks.Event{{JobID: id, Queue: "ocr", Status: tasks.New}}, first.events())
 	first.Close()
 
-	f.run("Ocr", tasks.Result{Outcome: tasks.RunCompleted})
+	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted})
 	f.Equal([]tasks.Event{
 		{JobID: id, Queue: "ocr", Status: tasks.Started}, {JobID: id, Queue: "ocr", Status: tasks.Completed, Percent: 100},
 	}, f.follow("", first.lastID).events())

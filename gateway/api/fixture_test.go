@@ -22,6 +22,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/audit"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 const requestLimit = 1 << 20
@@ -148,10 +149,10 @@ func (f *fixture) search(query string) (ids []string) {
 }
 
 // run takes the next job of a type to an outcome.
-func (f *fixture) run(jobType string, result tasks.Result) {
-	claim := tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1}
-	run, _, err := f.store.Claim(f.t.Context(), claim)
+func (f *fixture) run(jobType string, result runs.Result) {
+	claim := runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1}
+	run, _, err := runs.Of(f.store).Claim(f.t.Context(), claim)
 	f.NoError(err)
-	_, err = f.store.Finish(f.t.Context(), run.Token, run.Job.ID, result)
+	_, err = runs.Of(f.store).Finish(f.t.Context(), run.Token, run.Job.ID, result)
 	f.NoError(err)
 }

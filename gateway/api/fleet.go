@@ -5,16 +5,18 @@ import (
 	"slices"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // Queues lists the job types.
 type Queues struct {
-	Queues []tasks.QueueInfo `json:"queues"`
+	Queues []admin.QueueInfo `json:"queues"`
 }
 
 // Throughput counts the runs of the last hour.
 type Throughput struct {
-	Minutes []tasks.Minute `json:"minutes"`
+	Minutes []admin.Minute `json:"minutes"`
 }
 
 // Fleet is the live worker daemons, and the machines that are paused, live or not.
@@ -25,15 +27,15 @@ type Fleet struct {
 
 // Worker is a daemon's record, with the state that clients show for it.
 type Worker struct {
-	tasks.Worker
-	State tasks.State  `json:"state"`
-	Types []WorkerType `json:"types"`
+	workers.Worker
+	State workers.State `json:"state"`
+	Types []WorkerType  `json:"types"`
 }
 
 // WorkerType is one of a daemon's job types, with the state that clients show for it.
 type WorkerType struct {
-	tasks.WorkerType
-	State tasks.State `json:"state"`
+	workers.WorkerType
+	State workers.State `json:"state"`
 }
 
 // Machine is the answer to a pause or a resume.
@@ -44,17 +46,17 @@ type Machine struct {
 }
 
 func (a *API) getQueues(_ http.ResponseWriter, r *http.Request) (any, error) {
-	queues, err := a.store.Queues(r.Context())
+	queues, err := admin.Of(a.store).Queues(r.Context())
 	return Queues{queues}, err
 }
 
 func (a *API) getThroughput(_ http.ResponseWriter, r *http.Request) (any, error) {
-	minutes, err := a.store.Throughput(r.Context())
+	minutes, err := admin.Of(a.store).Throughput(r.Context())
 	return Throughput{minutes}, err
 }
 
 func (a *API) getWorkers(_ http.ResponseWriter, r *http.Request) (any, error) {
-	stored, err := a.store.Fleet(r.Context())
+	stored, err := workers.Of(a.store).Fleet(r.Context())
 	fleet := Fleet{Workers: make([]Worker, len(stored.Workers)), Paused: stored.Paused}
 	for i, w := range stored.Workers {
 		fleet.Workers[i] = Worker{w, w.State(), make([]WorkerType, len(w.Types))}
@@ -71,8 +73,8 @@ func (a *API) pauseMachine(paused bool) func(http.ResponseWriter, *http.Request)
 		if err := a.control.SetPaused(r.Context(), name, paused); err != nil {
 			return nil, err
 		}
-		fleet, err := a.store.Fleet(r.Context())
-		live := slices.ContainsFunc(fleet.Workers, func(w tasks.Worker) bool { return tasks.Fold(w.Name) == tasks.Fold(name) })
+		fleet, err := workers.Of(a.store).Fleet(r.Context())
+		live := slices.ContainsFunc(fleet.Workers, func(w workers.Worker) bool { return tasks.Fold(w.Name) == tasks.Fold(name) })
 		return Machine{Paused: paused, Live: live}, err
 	}
 }

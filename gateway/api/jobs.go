@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const defaultPageSize = 50
@@ -19,7 +20,7 @@ type Added struct {
 // Job is a job's record, and why it waits if it is New.
 type Job struct {
 	tasks.Job
-	Waiting *tasks.Waiting `json:"waiting,omitempty"`
+	Waiting *workers.Waiting `json:"waiting,omitempty"`
 }
 
 // Page is one page of search results; see tasks.Page.
@@ -102,11 +103,11 @@ func (a *API) explainWaits(ctx context.Context, jobs []Job) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	fleet, err := a.store.Fleet(ctx)
+	fleet, err := workers.Of(a.store).Fleet(ctx)
 	if err != nil {
 		return err
 	}
-	reasons, err := a.store.WhyWaiting(ctx, fleet, ids...)
+	reasons, err := workers.Of(a.store).WhyWaiting(ctx, fleet, ids...)
 	for i, reason := range reasons {
 		waiting[i].Waiting = reason
 	}

@@ -8,12 +8,14 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/timetable"
 )
 
 func TestSchedulesAreReadRunAndPaused(t *testing.T) {
 	f := newFixture(t)
 	f.Empty(call[api.Schedules](f, "GET /schedules", "").Schedules)
-	timetable := tasks.NewTimetable(f.store)
+	timetable := timetable.New(f.store)
 	schedule := tasks.Schedule{Name: "R&D nightly", Cron: "@daily", TimeZone: "UTC", Type: "Ocr", Metadata: "<a/>", UserToken: "ops", Keep: 5}
 	f.NoError(timetable.Add(schedule, func(after time.Time) time.Time { return after.Add(time.Hour) }))
 	f.NoError(timetable.Publish(t.Context()))
@@ -22,7 +24,7 @@ func TestSchedulesAreReadRunAndPaused(t *testing.T) {
 	f.True(call[api.Schedule](f, "POST "+path+"/pause", "").Paused)
 	first := call[api.Added](f, "POST "+path+"/run", "").IDs[0]
 	f.refused("POST "+path+"/run", "", http.StatusConflict, "overlap", first)
-	f.run("Ocr", tasks.Result{Outcome: tasks.RunCompleted, Report: "<html>"})
+	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted, Report: "<html>"})
 	f.refused("POST "+path+"/run", `{"metadata":"other"}`, http.StatusBadRequest, "invalid", "metadata")
 	second := call[api.Added](f, "POST "+path+"/run", "").IDs[0]
 	f.False(call[api.Schedule](f, "POST "+path+"/resume", "").Paused)
@@ -47,7 +49,7 @@ func TestAReportIsServedAsText(t *testing.T) {
 	f := newFixture(t)
 	const page = "<!DOCTYPE html><script>alert(1)</script>"
 	path := "GET /jobs/" + f.add(`{"type":"Ocr"}`)[0]
-	f.run("Ocr", tasks.Result{Outcome: tasks.RunCompleted, Progress: tasks.Progress{Note: new("Fine")}, Report: page})
+	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted, Progress: runs.Progress{Note: new("Fine")}, Report: page})
 	run := call[api.Runs](f, path+"/runs", "").Runs[0]
 	f.Equal([]any{"Fine", len(page)}, []any{run.Note, run.ReportBytes})
 	_, report := f.raw(path+"/report?run=1", "")
@@ -63,13 +65,13 @@ func TestPartsAndTheirFleetJobNameEachOther(t *testing.T) {
 	f := newFixture(t)
 	id := f.add(`{"type":"Upload"}`)[0]
 	f.Empty(call[api.Page](f, "GET /jobs/"+id+"/parts", "").Jobs)
-	run, _, err := f.store.Claim(t.Context(), tasks.Claim{Token: tasks.NewRunToken(), Type: "Upload", Lease: time.Hour, MaxAttempts: 1})
+	run, _, err := runs.Of(f.store).Claim(t.Context(), runs.Claim{Token: runs.NewRunToken(), Type: "Upload", Lease: time.Hour, MaxAttempts: 1})
 	f.NoError(err)
-	f.NoError(f.store.AddParts(t.Context(), run.Token, 0, []string{"a", "b", "c", "d"}))
-	_, err = f.store.Finish(t.Context(), run.Token, id, tasks.Result{Outcome: tasks.RunCompleted, Parts: 4})
+	f.NoError(runs.Of(f.store).AddParts(t.Context(), run.Token, 0, []string{"a", "b", "c", "d"}))
+	_, err = runs.Of(f.store).Finish(t.Context(), run.Token, id, runs.Result{Outcome: tasks.RunCompleted, Parts: 4})
 	f.NoError(err)
-	f.run("Upload", tasks.Result{Outcome: tasks.RunCompleted})
-	f.run("Upload", tasks.Result{Outcome: tasks.RunFailed})
+	f.run("Upload", runs.Result{Outcome: tasks.RunCompleted})
+	f.run("Upload", runs.Result{Outcome: tasks.RunFailed})
 
 	f.Equal(&tasks.PartCounts{Total: 4, Completed: 1, Failed: 1}, call[api.Job](f, "GET /jobs/"+id, "").Parts)
 	parts := call[api.Page](f, "GET /jobs/"+id+"/parts?limit=2", "").Jobs

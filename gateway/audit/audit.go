@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 type callerKey struct{}
@@ -95,9 +96,9 @@ func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cur
 	return len(ids), next, err
 }
 
-// SetPaused is tasks.Store.SetPaused.
+// SetPaused is workers.Store.SetPaused.
 func (c *Control) SetPaused(ctx context.Context, machine string, paused bool) error {
-	err := c.store.SetPaused(ctx, machine, paused)
+	err := workers.Of(c.store).SetPaused(ctx, machine, paused)
 	if err == nil {
 		c.recordPause(ctx, "machine", machine, paused)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // checkEvery bounds how long a store that lost the settings goes without them.
@@ -61,9 +62,9 @@ func (p *Publisher) publish(ctx context.Context) error {
 	if p.workers == nil {
 		return nil
 	}
-	if err := p.store.PublishSettings(ctx, p.workers.Encode(), p.owed); err != nil {
+	if err := workers.Of(p.store).PublishSettings(ctx, p.workers.Encode(), p.owed); err != nil {
 		return err
 	}
 	p.owed = false
-	return p.store.NameTypes(ctx, p.workers.TypeNames())
+	return workers.Of(p.store).NameTypes(ctx, p.workers.TypeNames())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func TestSettingsReachAStoreThatWasDownOrLostThem(t *testing.T) {
@@ -27,10 +28,10 @@ func TestSettingsReachAStoreThatWasDownOrLostThem(t *testing.T) {
 		running.Go(func() { assert.NoError(t, publisher.Run(t.Context())) })
 		return publisher
 	}
-	holds := func(workers *settings.Workers) func() bool {
+	holds := func(workerSettings *settings.Workers) func() bool {
 		return func() bool {
-			published, _ := store.PublishedSettings(t.Context())
-			return string(published) == string(workers.Encode())
+			published, _ := workers.Of(store).PublishedSettings(t.Context())
+			return string(published) == string(workerSettings.Encode())
 		}
 	}
 	first := &settings.Workers{Machines: []settings.Machine{{Name: "A"}}}

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestAddAbortResetAndDelete(t *testing.T) {
@@ -148,8 +149,8 @@ func TestSingleResetStartsFromTheWholeText(t *testing.T) {
 func TestResetAllRunsAFailedFleetJobButNotItsOldPart(t *testing.T) {
 	f := newFixture(t)
 	id, split := f.add(), f.claim()
-	f.NoError(f.store.AddParts(t.Context(), split.Token, 0, []string{"part"}))
-	f.finish(split, tasks.Result{Outcome: tasks.RunCompleted, Parts: 1})
+	f.NoError(runs.Of(f.store).AddParts(t.Context(), split.Token, 0, []string{"part"}))
+	f.finish(split, runs.Result{Outcome: tasks.RunCompleted, Parts: 1})
 	f.finish(f.claim(), failed)
 	f.open("#/jobs?status=Failed")
 	f.Count("tr[data-job]", 2)

@@ -29,6 +29,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/process"
@@ -157,7 +158,7 @@ func (f *fixture) startWorker(moreHandlers ...settings.Handler) {
 	config.Workers = &settings.Workers{Machines: []settings.Machine{
 		{Name: "*", JobTypes: []settings.JobType{ocr, settings.DefaultJobType("Barcode")}},
 	}}
-	daemon := workerd.New(config, f.store, slog.New(slog.DiscardHandler))
+	daemon := workerd.New(config, workerd.Direct(f.store), slog.New(slog.DiscardHandler))
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(f.t, daemon.Run(f.t.Context())) })
 	f.t.Cleanup(running.Wait)
@@ -177,17 +178,17 @@ func (f *fixture) addMany(count int, job tasks.NewJob) []string {
 	return ids
 }
 
-var failed = tasks.Result{Outcome: tasks.RunFailed, NoRetry: true}
+var failed = runs.Result{Outcome: tasks.RunFailed, NoRetry: true}
 
 // claim takes the next job of the type Ocr, as a worker would.
-func (f *fixture) claim() *tasks.Run {
-	run, _, err := f.store.Claim(f.t.Context(), tasks.Claim{Token: tasks.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
+func (f *fixture) claim() *runs.Run {
+	run, _, err := runs.Of(f.store).Claim(f.t.Context(), runs.Claim{Token: runs.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
 	f.NoError(err)
 	return run
 }
 
-func (f *fixture) finish(run *tasks.Run, result tasks.Result) {
-	_, err := f.store.Finish(f.t.Context(), run.Token, run.Job.ID, result)
+func (f *fixture) finish(run *runs.Run, result runs.Result) {
+	_, err := runs.Of(f.store).Finish(f.t.Context(), run.Token, run.Job.ID, result)
 	f.NoError(err)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // stopReading leaves a tab with only the stream to tell it anything.
@@ -84,7 +85,7 @@ func TestOutagesShowAndPass(t *testing.T) {
 	f := newFixture(t)
 	f.Tolerate("net::ERR_", "status of 503", "status of 401", "favicon.ico")
 	before := f.add()
-	run, _, err := f.store.Claim(t.Context(), tasks.Claim{Token: tasks.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
+	run, _, err := runs.Of(f.store).Claim(t.Context(), runs.Claim{Token: runs.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
 	f.NoError(err)
 	f.open("#/jobs")
 	f.See(row(before))
@@ -111,7 +112,7 @@ func TestOutagesShowAndPass(t *testing.T) {
 	f.Eval(stopReading)
 	for percent := 1; f.Eval(`document.querySelector("[role=progressbar]").ariaValueNow`) == "0"; percent++ {
 		f.LessOrEqual(percent, 100, "the stream did not come back")
-		_, _ = f.store.Renew(t.Context(), run.Token, tasks.Progress{Percent: &percent}) // it may meet a dead connection
+		_, _ = runs.Of(f.store).Renew(t.Context(), run.Token, runs.Progress{Percent: &percent}) // it may meet a dead connection
 		time.Sleep(testbed.Patience / 100)
 	}
 

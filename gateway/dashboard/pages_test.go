@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func TestNewcomerIsLedFromNothingToABusyOverview(t *testing.T) {
@@ -152,7 +153,7 @@ func TestJobPageFollowsItsRuns(t *testing.T) {
 
 func TestWorkersShowTheirStateAndPause(t *testing.T) {
 	f := newFixture(t)
-	f.NoError(f.store.SetPaused(t.Context(), "Gone/1", true))
+	f.NoError(workers.Of(f.store).SetPaused(t.Context(), "Gone/1", true))
 	f.startWorker(
 		settings.Handler{Type: "Barcode", Command: []string{"no-such-program"}},
 		settings.Handler{Type: "Fax", Command: []string{"fax"}})
@@ -175,7 +176,7 @@ func TestWorkersShowTheirStateAndPause(t *testing.T) {
 	f.See(`[data-worker="Gone/1"]`, "Paused, not running")
 	f.Click(`[data-worker="Gone/1"] ` + action("resume"))
 	f.Count("[data-worker]", 1)
-	fleet, err := f.store.Fleet(t.Context())
+	fleet, err := workers.Of(f.store).Fleet(t.Context())
 	f.NoError(err)
 	f.Equal([]string{"Worker1"}, fleet.Paused)
 	f.Click(worker + action("resume"))

@@ -11,6 +11,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/schedules"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // startSchedule publishes a schedule whose time does not come during a test.
@@ -25,13 +26,13 @@ func (f *fixture) startSchedule(name, jobType string) {
 }
 
 // finishNext ends the next job of a type as a worker would, after adding any parts.
-func (f *fixture) finishNext(jobType string, result tasks.Result, parts ...string) (id string) {
-	run, _, err := f.store.Claim(f.t.Context(), tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: "W", Lease: time.Hour, MaxAttempts: 1})
+func (f *fixture) finishNext(jobType string, result runs.Result, parts ...string) (id string) {
+	run, _, err := runs.Of(f.store).Claim(f.t.Context(), runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "W", Lease: time.Hour, MaxAttempts: 1})
 	f.NoError(err)
 	if result.Parts = len(parts); result.Parts > 0 {
-		f.NoError(f.store.AddParts(f.t.Context(), run.Token, 0, parts))
+		f.NoError(runs.Of(f.store).AddParts(f.t.Context(), run.Token, 0, parts))
 	}
-	_, err = f.store.Finish(f.t.Context(), run.Token, run.Job.ID, result)
+	_, err = runs.Of(f.store).Finish(f.t.Context(), run.Token, run.Job.ID, result)
 	f.NoError(err)
 	return run.Job.ID
 }
@@ -49,14 +50,14 @@ func TestSchedulesReportsAndParts(t *testing.T) {
 	f.Tolerate("409")
 	f.Click(action("run"))
 	f.See("#toasts", "allows no overlap")
-	first := f.finishNext("Barcode", tasks.Result{Outcome: tasks.RunCompleted, Progress: tasks.Progress{Note: new("3 files")}, Report: markup})
+	first := f.finishNext("Barcode", runs.Result{Outcome: tasks.RunCompleted, Progress: runs.Progress{Note: new("3 files")}, Report: markup})
 	f.See(".schedules td.detail", "3 files")
 	f.checkLayout(".schedules")
 
 	for range 50 {
 		_, err := f.store.RunSchedule(t.Context(), name)
 		f.NoError(err)
-		f.finishNext("Barcode", tasks.Result{Outcome: tasks.RunFailed, Error: "no paper"})
+		f.finishNext("Barcode", runs.Result{Outcome: tasks.RunFailed, Error: "no paper"})
 	}
 	f.startWorker(settings.Handler{Type: "Barcode", Command: []string{"true"}, Name: "Reader", Description: "Reads labels.", Metadata: "<Days/>", Cores: "all"})
 	f.Click(".schedules td.name a")
@@ -74,9 +75,9 @@ func TestSchedulesReportsAndParts(t *testing.T) {
 	f.See(`[data-type="Barcode"]`, "Reader · all cores")
 
 	f.addMany(1, tasks.NewJob{Type: new("Upload")})
-	fleet := f.finishNext("Upload", tasks.Result{Outcome: tasks.RunCompleted}, "a", "b", "c")
-	f.finishNext("Upload", tasks.Result{Outcome: tasks.RunCompleted})
-	part := f.finishNext("Upload", tasks.Result{Outcome: tasks.RunFailed, Error: "jammed"})
+	fleet := f.finishNext("Upload", runs.Result{Outcome: tasks.RunCompleted}, "a", "b", "c")
+	f.finishNext("Upload", runs.Result{Outcome: tasks.RunCompleted})
+	part := f.finishNext("Upload", runs.Result{Outcome: tasks.RunFailed, Error: "jammed"})
 	f.openJob(part)
 	f.See(".facts", "2 of the fleet job")
 	f.Click(".facts a.id")

@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const markup = `"><img src=x onerror=alert(1)><b id=find>&amp;</b>`
@@ -20,7 +21,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	})[0]
 	typed := f.addMany(1, tasks.NewJob{Type: new(markup)})[0]
 	f.addMany(1, tasks.NewJob{Type: new("constructor")})
-	f.NoError(f.store.SetPaused(t.Context(), markup, true))
+	f.NoError(workers.Of(f.store).SetPaused(t.Context(), markup, true))
 	showsText := func(selectors ...string) {
 		t.Helper()
 		for _, selector := range selectors {

@@ -20,6 +20,8 @@ import (
 	"github.com/jobgate/jobgate/gateway/metrics"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func openStore(t *testing.T, url string, limits tasks.Limits) *tasks.Store {
@@ -65,20 +67,20 @@ func TestJobsAndWorkersAreCounted(t *testing.T) {
 	ctx, store := t.Context(), openStore(t, testbed.StartRedis(t).URL, tasks.DefaultLimits)
 	began := time.Now()
 	add(t, store, "Ocr", "OCR", "Ocr", "Ocr", "Ocr", "", "Say \"\\\n\"")
-	for _, result := range []tasks.Result{{Outcome: tasks.RunCompleted}, {Outcome: tasks.RunFailed, RetryDelay: time.Hour}, {}} {
-		run, _, err := store.Claim(ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: "Ocr", Lease: time.Hour, MaxAttempts: 2})
+	for _, result := range []runs.Result{{Outcome: tasks.RunCompleted}, {Outcome: tasks.RunFailed, RetryDelay: time.Hour}, {}} {
+		run, _, err := runs.Of(store).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: "Ocr", Lease: time.Hour, MaxAttempts: 2})
 		require.NoError(t, err)
 		if result.Outcome != "" {
-			_, err = store.Finish(ctx, run.Token, run.Job.ID, result)
+			_, err = runs.Of(store).Finish(ctx, run.Token, run.Job.ID, result)
 			require.NoError(t, err)
 		}
 	}
-	for name, hold := range map[string]tasks.Hold{"busy": tasks.HoldSlots, "broken": tasks.HoldBroken, "paused": "", "paused service": tasks.HoldPaused, "stopping": ""} {
-		worker := tasks.Worker{ID: name, Name: name, Stopping: name == "stopping", Types: []tasks.WorkerType{{Name: "OCR", Hold: hold}}}
-		_, err := store.Heartbeat(ctx, worker, time.Hour, "")
+	for name, hold := range map[string]workers.Hold{"busy": workers.HoldSlots, "broken": workers.HoldBroken, "paused": "", "paused service": workers.HoldPaused, "stopping": ""} {
+		worker := workers.Worker{ID: name, Name: name, Stopping: name == "stopping", Types: []workers.WorkerType{{Name: "OCR", Hold: hold}}}
+		_, err := workers.Of(store).Heartbeat(ctx, worker, time.Hour, "")
 		require.NoError(t, err)
 	}
-	require.NoError(t, store.SetPaused(ctx, "paused", true))
+	require.NoError(t, workers.Of(store).SetPaused(ctx, "paused", true))
 	require.NoError(t, asynq.NewInspectorFromRedisClient(store.Redis()).PauseQueue(tasks.UntypedQueue))
 	const wait = 50 * time.Millisecond
 	time.Sleep(wait)

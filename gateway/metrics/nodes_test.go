@@ -19,6 +19,8 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const (
@@ -81,7 +83,7 @@ func TestWorkerdAnswersProbesAndScrapes(t *testing.T) {
 	worker.answers(http.StatusNotFound, "/api/v1/jobs", gateway.AdminToken)
 
 	const newToken = "a-new-admin-token"
-	_, err := gateway.Store.ShareAdminToken(t.Context(), newToken, true)
+	_, err := admin.Of(gateway.Store).ShareAdminToken(t.Context(), newToken, true)
 	require.NoError(t, err)
 	for deadline := time.Now().Add(testbed.Patience); time.Now().Before(deadline); time.Sleep(time.Second) {
 		if status, _ := worker.get("/metrics", gateway.AdminToken); status == http.StatusUnauthorized {
@@ -95,7 +97,7 @@ func TestWorkerdAnswersProbesAndScrapes(t *testing.T) {
 	worker.answers(http.StatusOK, "/healthz", "")
 	_, body := worker.get("/metrics", newToken)
 	assert.Subset(t, parse(t, body), map[string]float64{"jobgate_store_up": 0, completed: 1})
-	for _, hold := range tasks.Holds() {
+	for _, hold := range workers.Holds() {
 		assert.Contains(t, parse(t, body), `jobgate_workerd_hold{queue="script",reason="`+string(hold)+`"}`)
 	}
 }

@@ -10,15 +10,16 @@ import (
 	"github.com/jobgate/jobgate/gateway/metrics"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/timetable"
 )
 
 func TestSchedulesAreReported(t *testing.T) {
 	t.Parallel()
 	ctx, store := t.Context(), openStore(t, testbed.StartRedis(t).URL, tasks.DefaultLimits)
-	timetable := tasks.NewTimetable(store)
+	timetable := timetable.New(store)
 	require.NoError(t, timetable.Add(tasks.Schedule{Name: "Nightly", Type: "Ocr", Keep: 1}, func(time.Time) time.Time { return time.Unix(60, 0) }))
 	for range 3 {
-		_, _, err := timetable.Round(ctx)
+		_, _, err := timetable.Tick(ctx)
 		require.NoError(t, err)
 	}
 	require.NoError(t, store.SetSchedulePaused(ctx, "nightly", true))

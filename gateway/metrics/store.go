@@ -8,6 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const (
@@ -87,14 +89,14 @@ func (f *fleet) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (f *fleet) read() ([]tasks.QueueInfo, []tasks.Worker, []tasks.ScheduleState, error) {
+func (f *fleet) read() ([]admin.QueueInfo, []workers.Worker, []tasks.ScheduleState, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	queues, err := f.store.Queues(ctx)
+	queues, err := admin.Of(f.store).Queues(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	live, err := f.store.Fleet(ctx)
+	live, err := workers.Of(f.store).Fleet(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -104,16 +106,16 @@ func (f *fleet) read() ([]tasks.QueueInfo, []tasks.Worker, []tasks.ScheduleState
 
 func statusLabel(status tasks.Status) string { return strings.ToLower(string(status)) }
 
-func countWorkers(workers []tasks.Worker) (byState, byQueue map[string]float64) {
+func countWorkers(daemons []workers.Worker) (byState, byQueue map[string]float64) {
 	byState, byQueue = map[string]float64{"active": 0, "paused": 0, "stopping": 0}, map[string]float64{}
-	for _, w := range workers {
+	for _, w := range daemons {
 		switch state := w.State().Name; state {
 		case "paused", "stopping":
 			byState[state]++
 		default:
 			byState["active"]++
 			for _, t := range w.Types {
-				byQueue[tasks.Queue(t.Name)] += oneIf(t.Hold != tasks.HoldNotListed && t.Hold != tasks.HoldBroken)
+				byQueue[tasks.Queue(t.Name)] += oneIf(t.Hold != workers.HoldNotListed && t.Hold != workers.HoldBroken)
 			}
 		}
 	}
@@ -121,8 +123,8 @@ func countWorkers(workers []tasks.Worker) (byState, byQueue map[string]float64) 
 }
 
 // withinLimits bounds the number and length of label values.
-func withinLimits(queues []tasks.QueueInfo, limits tasks.Limits) (shown []tasks.QueueInfo) {
-	other := tasks.QueueInfo{Queue: otherQueues, Jobs: map[tasks.Status]int{}}
+func withinLimits(queues []admin.QueueInfo, limits tasks.Limits) (shown []admin.QueueInfo) {
+	other := admin.QueueInfo{Queue: otherQueues, Jobs: map[tasks.Status]int{}}
 	for _, q := range queues {
 		if len(shown) < limits.Types && limits.CheckType(q.Type) == nil {
 			shown = append(shown, q)

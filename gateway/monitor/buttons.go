@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 // maxBatchBody is far more than the ids of one page.
@@ -98,7 +99,7 @@ func changeBatch(w http.ResponseWriter, r *http.Request, c *change) (any, error)
 func changeAll(w http.ResponseWriter, r *http.Request, c *change) (any, error) {
 	// The front end cannot ask for the rest, so a long list takes as long as it takes.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-	ids, err := c.store.ListedIDs(r.Context(), c.list)
+	ids, err := admin.Of(c.store).ListedIDs(r.Context(), c.list)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/audit"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 const via = "asynqmon"
@@ -24,18 +25,18 @@ type change struct {
 	*monitor
 	request *http.Request
 	verb    string
-	list    tasks.AsynqList
+	list    admin.AsynqList
 	within  *tasks.Store
 	control *audit.Control
 }
 
 func (m *monitor) newChange(r *http.Request, listName, verb string) (*change, error) {
 	state, isList := strings.CutSuffix(listName, "_tasks")
-	list := tasks.AsynqList{Queue: realName(r.PathValue("queue")), State: state, Group: realName(r.PathValue("group"))}
+	list := admin.AsynqList{Queue: realName(r.PathValue("queue")), State: state, Group: realName(r.PathValue("group"))}
 	if !isList || !slices.Contains(buttons[verb].states, state) || r.Method == http.MethodDelete && verb != "delete" {
 		return nil, fmt.Errorf("%w: %s of %.40q on %.40q", errNoRoute, r.Method, verb, listName)
 	}
-	within := m.store.Within(list)
+	within := m.store.Within(list.Queue, list.State)
 	return &change{monitor: m, request: r, verb: verb, list: list, within: within, control: audit.NewControl(within, m.log, via)}, nil
 }
 
@@ -71,7 +72,7 @@ func (c *change) applyToJob(ctx context.Context, id string) (err error) {
 	case c.list.State == "archived":
 		_, err = c.control.Reset(ctx, id, tasks.Changes{})
 	default:
-		err = c.record(c.request, c.within.Hasten(ctx, id), "job made due", "job", id)
+		err = c.record(c.request, c.within.RunNow(ctx, id), "job made due", "job", id)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hibiken/asynqmon"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func (f *fixture) stockAsynqmon() http.Handler {
@@ -89,9 +90,9 @@ func TestQueueButtonsAnswerAsAsynqmons(t *testing.T) {
 			f.expect(f.send(stock, method+" /queues/stock"+verb, "").Code, method+" /queues/ours"+verb)
 		}
 		both("POST", ":pause")
-		_, miss, err := f.store.Claim(f.ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: "ours"})
+		_, miss, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: "ours"})
 		f.NoError(err)
-		f.Equal(tasks.QueuePaused, miss)
+		f.Equal(runs.QueuePaused, miss)
 		both("POST", ":resume")
 		f.claim("ours")
 		both("DELETE", "")

@@ -21,7 +21,9 @@ import (
 	"github.com/jobgate/jobgate/gateway/monitor"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 const (
@@ -153,19 +155,19 @@ func (f *fixture) jobIn(state, jobType string) string {
 		return ids[0]
 	}
 	run := f.claim(jobType)
-	if result, ends := map[string]tasks.Result{
+	if result, ends := map[string]runs.Result{
 		"retry":     {Outcome: tasks.RunFailed, Error: "no paper", RetryDelay: time.Hour},
 		"archived":  {Outcome: tasks.RunFailed, Error: "no paper", NoRetry: true},
 		"completed": {Outcome: tasks.RunCompleted},
 	}[state]; ends {
-		_, err = f.store.Finish(f.ctx, run.Token, run.Job.ID, result)
+		_, err = runs.Of(f.store).Finish(f.ctx, run.Token, run.Job.ID, result)
 		f.NoError(err)
 	}
 	return ids[0]
 }
 
-func (f *fixture) claim(jobType string) *tasks.Run {
-	run, miss, err := f.store.Claim(f.ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 3})
+func (f *fixture) claim(jobType string) *runs.Run {
+	run, miss, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 3})
 	f.NoError(err)
 	f.Empty(miss)
 	return run
@@ -201,7 +203,7 @@ func (f *fixture) stateOf(queue, id string) string {
 
 // counts reads the index alone, which reading a job would mend.
 func (f *fixture) counts(jobType string) map[tasks.Status]int {
-	queues, err := f.store.Queues(f.ctx)
+	queues, err := admin.Of(f.store).Queues(f.ctx)
 	f.NoError(err)
 	counts := map[tasks.Status]int{}
 	for _, q := range queues {

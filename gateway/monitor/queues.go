@@ -3,6 +3,8 @@ package monitor
 import (
 	"fmt"
 	"net/http"
+
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 func (m *monitor) pauseOrResume(_ http.ResponseWriter, r *http.Request) (any, error) {
@@ -20,5 +22,5 @@ func (m *monitor) pauseOrResume(_ http.ResponseWriter, r *http.Request) (any, er
 // deleteQueue takes only an empty queue, as in asynqmon, whose dialog says so.
 func (m *monitor) deleteQueue(_ http.ResponseWriter, r *http.Request) (any, error) {
 	queue := realName(r.PathValue("queue"))
-	return nil, m.record(r, m.store.DropQueue(r.Context(), queue), "queue deleted", "queue", queue)
+	return nil, m.record(r, admin.Of(m.store).DropQueue(r.Context(), queue), "queue deleted", "queue", queue)
 }

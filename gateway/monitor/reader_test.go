@@ -12,6 +12,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func TestJobsShowInEveryState(t *testing.T) {
@@ -25,9 +26,9 @@ func TestJobsShowInEveryState(t *testing.T) {
 }
 
 func (f *fixture) listWorker(jobType, jobID string) {
-	_, err := f.store.Heartbeat(f.ctx, tasks.Worker{
+	_, err := workers.Of(f.store).Heartbeat(f.ctx, workers.Worker{
 		ID: "daemon", Name: "Worker1", PID: 4242, StartedAt: time.Now(),
-		Types: []tasks.WorkerType{{Name: jobType, Slots: 3}}, Jobs: []tasks.WorkerJob{{ID: jobID, Type: jobType, StartedAt: time.Now()}},
+		Types: []workers.WorkerType{{Name: jobType, Slots: 3}}, Jobs: []workers.WorkerJob{{ID: jobID, Type: jobType, StartedAt: time.Now()}},
 	}, time.Hour, "")
 	f.NoError(err)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 // refusal is an error that asynqmon has given a status already.
@@ -38,7 +39,7 @@ func statusOf(err error) int {
 		return refused.status
 	case errors.Is(err, errNoRoute), errors.Is(err, tasks.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, tasks.ErrInvalid), errors.Is(err, tasks.ErrQueueInUse):
+	case errors.Is(err, tasks.ErrInvalid), errors.Is(err, admin.ErrQueueInUse):
 		return http.StatusBadRequest
 	case errors.Is(err, errSharedID):
 		return http.StatusConflict

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/timetable"
 )
 
 const (
@@ -21,14 +22,14 @@ const (
 
 // Scheduler keeps a gateway's schedules in the store, and fires them.
 type Scheduler struct {
-	timetable *tasks.Timetable
+	timetable *timetable.Timetable
 	log       *slog.Logger
 	warnings  map[[2]string]*rate.Sometimes // by schedule and message
 }
 
 // New publishes the schedules before it returns.
 func New(ctx context.Context, store *tasks.Store, schedules []settings.Schedule, log *slog.Logger) (*Scheduler, error) {
-	s := &Scheduler{timetable: tasks.NewTimetable(store), log: log, warnings: map[[2]string]*rate.Sometimes{}}
+	s := &Scheduler{timetable: timetable.New(store), log: log, warnings: map[[2]string]*rate.Sometimes{}}
 	for _, schedule := range schedules {
 		timing, err := schedule.Timing()
 		if err == nil {
@@ -54,7 +55,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 
 // RunOnce fires what is due, and returns the time until it has more to do.
 func (s *Scheduler) RunOnce(ctx context.Context) time.Duration {
-	news, rest, err := s.timetable.Round(ctx)
+	news, rest, err := s.timetable.Tick(ctx)
 	for _, one := range news {
 		if one.Err == nil || ctx.Err() == nil {
 			s.tell(one)
@@ -64,28 +65,28 @@ func (s *Scheduler) RunOnce(ctx context.Context) time.Duration {
 		return rest
 	}
 	if ctx.Err() == nil {
-		s.warn(tasks.TimetableNews{}, "schedules wait for the store", "error", err)
+		s.warn(timetable.Event{}, "schedules wait for the store", "error", err)
 	}
 	return retryAfter
 }
 
-func (s *Scheduler) tell(news tasks.TimetableNews) {
+func (s *Scheduler) tell(news timetable.Event) {
 	about := []any{"schedule", news.Schedule, "due", news.DueAt}
 	switch news.Verdict {
-	case tasks.FiringAdded:
+	case timetable.FiringAdded:
 		s.log.Info("schedule fired", append(about, "job", news.JobID)...)
-	case tasks.FiringOverlap:
+	case timetable.FiringOverlap:
 		s.warn(news, "firing skipped: an earlier job has not ended", append(about, "job", news.JobID)...)
-	case tasks.FiringLate:
+	case timetable.FiringLate:
 		s.warn(news, "firing skipped: it is later than max_delay", about...)
-	case tasks.FiringRefused:
+	case timetable.FiringRefused:
 		s.warn(news, "cannot fire the schedule yet", append(about, "error", news.Err)...)
-	case tasks.ScheduleTaken:
+	case timetable.ScheduleTaken:
 		s.warn(news, "a gateway that started later defines the schedule differently, and its version counts", "schedule", news.Schedule)
 	}
 }
 
-func (s *Scheduler) warn(about tasks.TimetableNews, message string, attributes ...any) {
+func (s *Scheduler) warn(about timetable.Event, message string, attributes ...any) {
 	kind := [2]string{about.Schedule, message}
 	if s.warnings[kind] == nil {
 		s.warnings[kind] = &rate.Sometimes{Interval: warnEvery}

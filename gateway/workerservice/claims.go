@@ -9,6 +9,8 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -23,15 +25,15 @@ const (
 
 // The reasons for no jobs that the gateway adds to those of the store.
 const (
-	machinePaused tasks.Miss = "machine paused"
-	notListed     tasks.Miss = "not listed"
+	machinePaused runs.NoJobReason = "machine paused"
+	notListed     runs.NoJobReason = "not listed"
 )
 
 // claimCall is one GetNewJobs call.
 type claimCall struct {
 	service
 	request wsdl.Value
-	claim   tasks.Claim
+	claim   runs.Claim
 	// settings are the machine's published ones, unless the caller brings its own terms.
 	settings settings.JobType
 }
@@ -48,9 +50,9 @@ func (s service) getNewJobs(ctx context.Context, request wsdl.Value) ([]wsdl.Val
 		if err != nil || len(jobs) > 0 || waiting.Err() != nil {
 			return []wsdl.Value{wsdl.List("Jobs", jobs...), wsdl.String("Reason", string(reason))}, err
 		}
-		tasks.Pace(waiting, reason, tries)
-		if reason == tasks.QueueEmpty {
-			s.store.AwaitWork(waiting, c.claim.Type)
+		runs.Pace(waiting, reason, tries)
+		if reason == runs.QueueEmpty {
+			runs.Of(s.store).AwaitWork(waiting, c.claim.Type)
 		}
 	}
 }
@@ -60,8 +62,8 @@ func (s service) newClaimCall(request wsdl.Value) (*claimCall, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &claimCall{service: s, request: request, claim: tasks.Claim{
-		Token: cmp.Or(request.Get("RequestId").Text(), tasks.NewRunToken()), Type: request.Get("JobType").Text(), Worker: machine,
+	c := &claimCall{service: s, request: request, claim: runs.Claim{
+		Token: cmp.Or(request.Get("RequestId").Text(), runs.NewRunToken()), Type: request.Get("JobType").Text(), Worker: machine,
 	}}
 	const shortest, longest = 16, 100
 	if length := len(c.claim.Token); length < shortest || length > longest {
@@ -70,7 +72,7 @@ func (s service) newClaimCall(request wsdl.Value) (*claimCall, error) {
 	return c, s.store.Limits().CheckType(c.claim.Type)
 }
 
-func (c *claimCall) try(ctx context.Context, first bool) ([]wsdl.Value, tasks.Miss, error) {
+func (c *claimCall) try(ctx context.Context, first bool) ([]wsdl.Value, runs.NoJobReason, error) {
 	if c.useOwnTerms() {
 		return c.take(ctx)
 	}
@@ -97,7 +99,7 @@ func (c *claimCall) useOwnTerms() bool {
 	}
 	c.claim.MaxAttempts, c.claim.Queried = int(terms.Get("Attempts").Int()), !terms.Get("StartsAtOnce").Bool()
 	c.claim.Lease = max(durationOf(terms.Get("LeaseMilliseconds"), time.Millisecond), time.Second)
-	c.claim.Seats = tasks.Seats{
+	c.claim.Slots = runs.SlotLimits{
 		Fleet: int(terms.Get("MaxInFleet").Int()), Type: int(terms.Get("MaxOfType").Int()), Machine: int(terms.Get("MaxOnMachine").Int()),
 		Cores: int(terms.Get("Cores").Int()), MachineCores: int(terms.Get("MachineCores").Int()),
 	}
@@ -106,44 +108,44 @@ func (c *claimCall) useOwnTerms() bool {
 }
 
 // usePublishedTerms sets the claim's terms from the published settings, or says why there is to be no claim.
-func (c *claimCall) usePublishedTerms(state machineState) tasks.Miss {
+func (c *claimCall) usePublishedTerms(state machineState) runs.NoJobReason {
 	var listed bool
 	c.settings, listed = state.workers.TypeFor(c.claim.Worker, c.claim.Type)
 	c.claim.MaxAttempts, c.claim.Queried = c.settings.Attempts, true
 	// The worker watches for hangs itself, so it gets time to report one.
 	c.claim.Lease = cmp.Or(hangAfter(c.settings)*3/2, leaseWithoutHangLimit)
-	c.claim.Seats = c.settings.SlotLimits()
+	c.claim.Slots = c.settings.SlotLimits()
 	switch {
 	case !listed:
 		return notListed
 	case state.paused:
 		return machinePaused
 	case c.settings.IsFull(0):
-		return tasks.TypeFull
+		return runs.TypeFull
 	}
 	return ""
 }
 
 // listWorker lists a worker that sends no heartbeats, for as long as it may take to call again.
-func (c *claimCall) listWorker(ctx context.Context, state machineState, reason tasks.Miss) error {
-	served := tasks.WorkerType{Name: c.claim.Type, Slots: c.claim.Seats.Type}
+func (c *claimCall) listWorker(ctx context.Context, state machineState, reason runs.NoJobReason) error {
+	served := workers.WorkerType{Name: c.claim.Type, Slots: c.claim.Slots.Type}
 	if reason == notListed {
-		served.Hold = tasks.HoldNotListed
-	} else if err := c.store.NameTypes(ctx, []string{c.claim.Type}); err != nil {
+		served.Hold = workers.HoldNotListed
+	} else if err := workers.Of(c.store).NameTypes(ctx, []string{c.claim.Type}); err != nil {
 		return err
 	}
-	_, err := c.store.Heartbeat(ctx, tasks.Worker{
+	_, err := workers.Of(c.store).Heartbeat(ctx, workers.Worker{
 		ID: "soap/" + tasks.Fold(c.claim.Worker) + "/" + tasks.Queue(c.claim.Type), Name: c.claim.Worker,
-		StartedAt: time.Now().UTC(), Types: []tasks.WorkerType{served}, Jobs: []tasks.WorkerJob{},
+		StartedAt: time.Now().UTC(), Types: []workers.WorkerType{served}, Jobs: []workers.WorkerJob{},
 	}, maxWait+3*state.checkPeriod(), "")
 	return err
 }
 
 // take claims under tokens that follow from the request's id, so the same request gets the same jobs.
-func (c *claimCall) take(ctx context.Context) (jobs []wsdl.Value, _ tasks.Miss, _ error) {
+func (c *claimCall) take(ctx context.Context) (jobs []wsdl.Value, _ runs.NoJobReason, _ error) {
 	wanted, bytes := min(max(int(c.request.Get("MaxJobs").Int()), 1), maxJobsInReply), 0
 	for claim := c.claim; len(jobs) < wanted && bytes < maxBytesInReply && ctx.Err() == nil; {
-		run, reason, err := c.store.Claim(context.WithoutCancel(ctx), claim)
+		run, reason, err := runs.Of(c.store).Claim(context.WithoutCancel(ctx), claim)
 		if run == nil && len(jobs) == 0 {
 			return nil, reason, err
 		} else if run == nil {
@@ -156,7 +158,7 @@ func (c *claimCall) take(ctx context.Context) (jobs []wsdl.Value, _ tasks.Miss, 
 }
 
 // describe names its record as the end of a run does. In a list the name does not count.
-func (c *claimCall) describe(run *tasks.Run) wsdl.Value {
+func (c *claimCall) describe(run *runs.Run) wsdl.Value {
 	return wsdl.Record("NextJob", append(wsdl.Exact("JobMetadata", run.Job.Metadata),
 		wsdl.String("ID", run.Job.ID),
 		wsdl.String("RunToken", run.Token),
@@ -177,7 +179,7 @@ func (s service) waitForJobs(ctx context.Context, request wsdl.Value) ([]wsdl.Va
 	jobType := request.Get("JobType").Text()
 	err := s.store.Limits().CheckType(jobType)
 	if err == nil {
-		s.store.AwaitWork(waiting, jobType)
+		runs.Of(s.store).AwaitWork(waiting, jobType)
 	}
 	return nil, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -17,12 +18,12 @@ func (s service) renew(ctx context.Context, request wsdl.Value) ([]wsdl.Value, e
 	if err != nil {
 		return nil, err
 	}
-	stopReason := tasks.StopForDelete
+	stopReason := runs.StopForDelete
 	token, err := s.tokenOf(ctx, request)
 	if err == nil {
-		stopReason, err = s.store.Renew(ctx, token, progress)
+		stopReason, err = runs.Of(s.store).Renew(ctx, token, progress)
 	}
-	return []wsdl.Value{wsdl.Bool("MustStop", stopReason != tasks.Continue), wsdl.String("StopReason", string(stopReason))}, soap.UnlessNotFound(err)
+	return []wsdl.Value{wsdl.Bool("MustStop", stopReason != runs.Continue), wsdl.String("StopReason", string(stopReason))}, soap.UnlessNotFound(err)
 }
 
 func (s service) finish(outcome tasks.Outcome) soap.Handler {
@@ -44,10 +45,10 @@ func (s service) finish(outcome tasks.Outcome) soap.Handler {
 }
 
 // endRun also takes the next job, for a caller who asks for one.
-func (s service) endRun(ctx context.Context, token string, request wsdl.Value, result tasks.Result) ([]wsdl.Value, error) {
+func (s service) endRun(ctx context.Context, token string, request wsdl.Value, result runs.Result) ([]wsdl.Value, error) {
 	id, next := request.Get("ID").Text(), request.Get("Next")
 	if next.IsNil() {
-		stored, err := s.store.Finish(ctx, token, id, result)
+		stored, err := runs.Of(s.store).Finish(ctx, token, id, result)
 		return []wsdl.Value{wsdl.Bool("IsStored", stored)}, err
 	}
 	c, err := s.newClaimCall(next)
@@ -57,7 +58,7 @@ func (s service) endRun(ctx context.Context, token string, request wsdl.Value, r
 	if err != nil {
 		return nil, fmt.Errorf("in Next: %w", err)
 	}
-	finished, err := s.store.Relay(context.WithoutCancel(ctx), token, id, result, c.claim)
+	finished, err := runs.Of(s.store).FinishAndClaim(context.WithoutCancel(ctx), token, id, result, c.claim)
 	reply := []wsdl.Value{wsdl.Bool("IsStored", finished.Stored), wsdl.Bool("IsNextSpent", finished.TokenSpent)}
 	if finished.Next != nil {
 		reply = append(reply, c.describe(finished.Next))
@@ -74,11 +75,11 @@ func (s service) tokenOf(ctx context.Context, request wsdl.Value) (string, error
 	if err != nil {
 		return "", fmt.Errorf("without a RunToken: %w", err)
 	}
-	return s.store.TokenOf(ctx, request.Get("ID").Text(), machine)
+	return runs.Of(s.store).TokenOf(ctx, request.Get("ID").Text(), machine)
 }
 
 // withRetryDelay follows the published settings of the machine that runs the job.
-func (s service) withRetryDelay(ctx context.Context, id string, result tasks.Result) (tasks.Result, error) {
+func (s service) withRetryDelay(ctx context.Context, id string, result runs.Result) (runs.Result, error) {
 	job, err := s.store.Get(ctx, id)
 	if err != nil || job.Worker == nil {
 		return result, soap.UnlessNotFound(err)
@@ -88,7 +89,7 @@ func (s service) withRetryDelay(ctx context.Context, id string, result tasks.Res
 	return settings.WithRetryDelay(result, job.Attempts), err
 }
 
-func readProgress(request wsdl.Value) (progress tasks.Progress, err error) {
+func readProgress(request wsdl.Value) (progress runs.Progress, err error) {
 	if percent := request.Get("Percentage"); !percent.IsNil() && percent.Int() >= 0 {
 		progress.Percent = new(int(percent.Int()))
 	}
@@ -101,7 +102,7 @@ func readProgress(request wsdl.Value) (progress tasks.Progress, err error) {
 	return progress, nil
 }
 
-func readResult(outcome tasks.Outcome, request wsdl.Value) (tasks.Result, error) {
+func readResult(outcome tasks.Outcome, request wsdl.Value) (runs.Result, error) {
 	progress, badProgress := readProgress(request)
 	if request.Get("Percentage").Int() == 0 {
 		// A .NET caller sends 0 for a number that it has not set.
@@ -113,7 +114,7 @@ func readResult(outcome tasks.Outcome, request wsdl.Value) (tasks.Result, error)
 	if badText != nil {
 		badText = fmt.Errorf("%w: %w", tasks.ErrInvalid, badText)
 	}
-	return tasks.Result{
+	return runs.Result{
 		Outcome: outcome, Progress: progress, Metadata: metadata, Report: *cmp.Or(report, new("")),
 		ErrorID: int32(request.Get("ErrorId").Int()), Error: request.Get("Message").Text(), NoRetry: request.Get("NoRetry").Bool(),
 		RetryDelay: durationOf(request.Get("RetryDelayMilliseconds"), time.Millisecond),

@@ -13,6 +13,8 @@ import (
 	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -60,7 +62,7 @@ type machineState struct {
 }
 
 func (s service) machineState(ctx context.Context, name string) (machineState, error) {
-	stored, err := s.store.OrdersFor(ctx, name)
+	stored, err := workers.Of(s.store).MachineControls(ctx, name)
 	state := machineState{name: name, paused: stored.Paused}
 	if err == nil && len(stored.Settings) > 0 {
 		state.workers, err = settings.DecodeWorkers(stored.Settings)
@@ -121,20 +123,20 @@ func durationOf(value wsdl.Value, unit time.Duration) time.Duration {
 }
 
 func (s service) checkRuns(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
-	tokens, err := s.store.RunsToStop(ctx, request.Get("RunTokens").Strings())
+	tokens, err := runs.Of(s.store).RunsToStop(ctx, request.Get("RunTokens").Strings())
 	return []wsdl.Value{wsdl.Strings("MustStop", tokens)}, err
 }
 
 func (s service) nameJobTypes(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
-	return nil, s.store.NameTypes(ctx, request.Get("JobTypes").Strings())
+	return nil, workers.Of(s.store).NameTypes(ctx, request.Get("JobTypes").Strings())
 }
 
 func (s service) sendHeartbeat(ctx context.Context, request wsdl.Value) ([]wsdl.Value, error) {
-	var daemon tasks.Worker
+	var daemon workers.Worker
 	if err := json.Unmarshal([]byte(request.Get("Daemon").Text()), &daemon); err != nil {
 		return nil, fmt.Errorf("%w: Daemon: %w", tasks.ErrInvalid, err)
 	}
-	reply, err := s.store.Heartbeat(ctx, daemon, durationOf(request.Get("LastsSeconds"), time.Second), request.Get("SettingsVersion").Text())
+	reply, err := workers.Of(s.store).Heartbeat(ctx, daemon, durationOf(request.Get("LastsSeconds"), time.Second), request.Get("SettingsVersion").Text())
 	return []wsdl.Value{
 		wsdl.Bool("IsPaused", reply.Paused),
 		wsdl.String("SettingsVersion", reply.SettingsVersion),

@@ -32,7 +32,7 @@ func mutate(t *testing.T, script string, edits ...string) (mutant string) {
 	}
 	binary, err := os.ReadFile(original)
 	require.NoError(t, err)
-	source, err := os.ReadFile(testbed.Source(t, "tasks/lua/"+script))
+	source, err := os.ReadFile(testbed.Source(t, "tasks/"+script))
 	require.NoError(t, err)
 	edited := luaComment.ReplaceAllString(string(source), "")
 	for edit := range slices.Chunk(edits, 2) {
@@ -77,7 +77,7 @@ var overtakeWorker = fault{name: "freeze a worker until it is overtaken", victim
 func TestTheChecksFailWithoutFencing(t *testing.T) {
 	t.Parallel()
 	// Whoever names a job can complete it, as with Asynq's own server.
-	mutant := mutate(t, "finish.lua",
+	mutant := mutate(t, "runs/finish.lua",
 		"local run = load_run(args.token)", "local run = load_run(args.token) or "+
 			"args.outcome == 'completed' and { token = args.token, id = args.id, queue = entry_queue(redis.call('HGET', IDS, args.id) or '') }",
 		"close_run(run)", "if run.lease then close_run(run) end",

@@ -14,6 +14,9 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/maintenance"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 const (
@@ -34,37 +37,37 @@ func (s *site) startFleet() {
 		require.NoError(s.b, err)
 		s.b.Cleanup(func() { store.Close() })
 		store.Redis().AddHook(s.meter)
-		worker := tasks.Worker{ID: tasks.NewRunToken(), Name: workerName(n), StartedAt: time.Now(), Cores: 8}
+		worker := workers.Worker{ID: runs.NewRunToken(), Name: workerName(n), StartedAt: time.Now(), Cores: 8}
 		for i := range typesPerWorker {
 			jobType := s.servedType(n + i)
-			worker.Types = append(worker.Types, tasks.WorkerType{Name: jobType, Slots: 4, Settings: typeSettings})
+			worker.Types = append(worker.Types, workers.WorkerType{Name: jobType, Slots: 4, Settings: typeSettings})
 			parts.Go(func() { s.takeJobs(ctx, store, workerName(n), jobType) })
 		}
 		// Real daemons start at different times, so their heartbeats do not come together.
 		time.Sleep(heartbeatEvery / time.Duration(s.types))
 		parts.Go(func() { beat(ctx, store, worker) })
-		parts.Go(func() { store.AbortCancelled(ctx) })
-		parts.Go(func() { _ = tasks.NewUpkeep(store, lease, slog.New(slog.DiscardHandler)).Run(ctx) })
+		parts.Go(func() { workers.Of(store).AbortCancelled(ctx) })
+		parts.Go(func() { _ = maintenance.New(store, lease, slog.New(slog.DiscardHandler)).Run(ctx) })
 	}
 	s.b.Cleanup(func() {
 		stop()
 		parts.Wait()
 	})
 	require.Eventually(s.b, func() bool {
-		fleet, _ := s.store.Fleet(ctx)
+		fleet, _ := workers.Of(s.store).Fleet(ctx)
 		return len(fleet.Workers) == s.types
 	}, testbed.Patience, 100*time.Millisecond)
 }
 
 // beat outlasts errors, as a daemon does.
-func beat(ctx context.Context, store *tasks.Store, worker tasks.Worker) {
+func beat(ctx context.Context, store *tasks.Store, worker workers.Worker) {
 	var names []string
 	for _, t := range worker.Types {
 		names = append(names, t.Name)
 	}
 	for named := (time.Time{}); ; {
-		_, _ = store.Heartbeat(ctx, worker, 3*heartbeatEvery, "")
-		if time.Since(named) > tasks.NameTypesEvery && store.NameTypes(ctx, names) == nil {
+		_, _ = workers.Of(store).Heartbeat(ctx, worker, 3*heartbeatEvery, "")
+		if time.Since(named) > workers.NameTypesEvery && workers.Of(store).NameTypes(ctx, names) == nil {
 			named = time.Now()
 		}
 		select {
@@ -78,10 +81,10 @@ func beat(ctx context.Context, store *tasks.Store, worker tasks.Worker) {
 // takeJobs is a daemon's lane, with jobs that end at once.
 func (s *site) takeJobs(ctx context.Context, store *tasks.Store, worker, jobType string) {
 	for misses := 0; ctx.Err() == nil; {
-		run, miss, _ := store.Claim(ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
+		run, miss, _ := runs.Of(store).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
 		began := time.Now()
 		if run != nil {
-			if _, err := store.Finish(ctx, run.Token, run.Job.ID, tasks.Result{Outcome: tasks.RunCompleted}); err != nil {
+			if _, err := runs.Of(store).Finish(ctx, run.Token, run.Job.ID, runs.Result{Outcome: tasks.RunCompleted}); err != nil {
 				s.b.Error(err)
 			}
 			s.started <- began
@@ -89,8 +92,8 @@ func (s *site) takeJobs(ctx context.Context, store *tasks.Store, worker, jobType
 			continue
 		}
 		misses++
-		tasks.Pace(ctx, miss, misses)
-		if store.AwaitWork(ctx, jobType); time.Since(began) > time.Second {
+		runs.Pace(ctx, miss, misses)
+		if runs.Of(store).AwaitWork(ctx, jobType); time.Since(began) > time.Second {
 			misses = 0
 		}
 	}

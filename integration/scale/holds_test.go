@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // chores are what could hold Redis for long, and with it every other caller.
@@ -32,7 +34,7 @@ var chores = []struct {
 	{"search pages of 500", getting("/api/v1/jobs?limit=500", "/api/v1/jobs?limit=500&status=Completed", "/api/v1/jobs?limit=500&status=Failed")},
 	{"searches that match little", getting("/api/v1/jobs?status=Completed&user_token=backlog", "/api/v1/jobs?status=Completed&user_token=busy&worker=Worker1")},
 	{"places of 500 jobs in mid-queue", func(s *site) {
-		reasons, err := s.store.WhyWaiting(s.b.Context(), tasks.Fleet{}, s.waiting[len(s.waiting)/2:][:500]...)
+		reasons, err := workers.Of(s.store).WhyWaiting(s.b.Context(), workers.Fleet{}, s.waiting[len(s.waiting)/2:][:500]...)
 		require.NoError(s.b, err)
 		require.Equal(s.b, len(s.waiting)/2+1, reasons[0].Place)
 	}},
@@ -134,7 +136,7 @@ func (s *site) retryMany() {
 		id := s.takeWaiting(0.5)
 		require.NoError(s.b, direct.LRem(ctx, pending, 1, id).Err())
 		require.NoError(s.b, direct.RPush(ctx, pending, id).Err())
-		s.runNext(backlogType, workerName(0), tasks.Result{Outcome: tasks.RunFailed, RetryDelay: max(time.Until(due), time.Millisecond)})
+		s.runNext(backlogType, workerName(0), runs.Result{Outcome: tasks.RunFailed, RetryDelay: max(time.Until(due), time.Millisecond)})
 	}
 	s.until(func() bool { return direct.ZCard(ctx, retry).Val() == 0 })
 }
@@ -142,7 +144,7 @@ func (s *site) retryMany() {
 func (s *site) adoptPlain(queue string) {
 	const count = 2000
 	ctx := s.b.Context()
-	require.NoError(s.b, s.store.NameTypes(ctx, []string{backlogType}))
+	require.NoError(s.b, workers.Of(s.store).NameTypes(ctx, []string{backlogType}))
 	client, indexed := asynq.NewClientFromRedisClient(s.meter.redis), s.meter.redis.HLen(ctx, "jobgate:ids").Val()
 	for range count {
 		_, err := client.Enqueue(asynq.NewTask(backlogType, []byte(metadata)), asynq.Queue(queue))

@@ -4,7 +4,8 @@ package scale
 
 import (
 	"context"
-	"path/filepath"
+	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,12 +36,15 @@ func newMeter(t testing.TB, addr string) *meter {
 	m := &meter{t: t, scripts: map[string]string{}, longest: map[string]time.Duration{}}
 	m.redis = redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: time.Minute})
 	t.Cleanup(func() { m.redis.Close() })
-	files, err := filepath.Glob(testbed.Source(t, "tasks/lua/*.lua"))
-	require.NoError(t, err)
-	for _, file := range files {
-		name := filepath.Base(file)
-		m.scripts[redis.NewScript(lua.Script(strings.TrimSuffix(name, ".lua")).Text).Hash()] = name
-	}
+	root := os.DirFS(testbed.Source(t, "tasks"))
+	require.NoError(t, fs.WalkDir(root, ".", func(path string, file fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".lua") || strings.HasPrefix(path, "lua/") {
+			return err
+		}
+		source, err := fs.ReadFile(root, path)
+		m.scripts[redis.NewScript(lua.Link(string(source)).Text).Hash()] = file.Name()
+		return err
+	}))
 	return m
 }
 

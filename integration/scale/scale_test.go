@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 var storedJobs = flag.Int("jobs", 1_000_000, "the jobs in BenchmarkScale's larger store")
@@ -126,12 +127,12 @@ var calls = []namedCall{
 	}},
 	{"claim and finish from the backlog", simply(func(s *site) error {
 		s.takeWaiting(0)
-		s.runNext(backlogType, workerName(0), tasks.Result{Outcome: tasks.RunCompleted})
+		s.runNext(backlogType, workerName(0), runs.Result{Outcome: tasks.RunCompleted})
 		return nil
 	})},
 	{"renew, with progress", simply(func(s *site) error {
-		order, err := s.store.Renew(s.b.Context(), s.longRun, tasks.Progress{Note: new(uuid.NewString())})
-		require.Equal(s.b, tasks.Continue, order)
+		order, err := runs.Of(s.store).Renew(s.b.Context(), s.longRun, runs.Progress{Note: new(uuid.NewString())})
+		require.Equal(s.b, runs.Continue, order)
 		return err
 	})},
 	{"abort, front of the queue", aborting(0)},

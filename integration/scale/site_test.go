@@ -17,7 +17,9 @@ import (
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/lua"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 const (
@@ -53,8 +55,8 @@ func newSite(b *testing.B, jobs int) *site {
 	s.store.Redis().AddHook(s.meter)
 	s.fillHistory()
 	s.fillBacklog()
-	s.longRun = tasks.NewRunToken()
-	_, _, err := s.store.Claim(b.Context(), tasks.Claim{Token: s.longRun, Type: backlogType, Worker: workerName(0), Lease: time.Hour})
+	s.longRun = runs.NewRunToken()
+	_, _, err := runs.Of(s.store).Claim(b.Context(), runs.Claim{Token: s.longRun, Type: backlogType, Worker: workerName(0), Lease: time.Hour})
 	require.NoError(b, err)
 	s.takeWaiting(0)
 	s.startFleet()
@@ -76,12 +78,12 @@ func (s *site) add(jobs ...tasks.NewJob) []string {
 }
 
 // runNext claims a type's next job and ends it.
-func (s *site) runNext(jobType, worker string, result tasks.Result) {
-	run, miss, err := s.store.Claim(s.b.Context(),
-		tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
+func (s *site) runNext(jobType, worker string, result runs.Result) {
+	run, miss, err := runs.Of(s.store).Claim(s.b.Context(),
+		runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
 	require.NoError(s.b, err)
 	require.Empty(s.b, miss)
-	_, err = s.store.Finish(s.b.Context(), run.Token, run.Job.ID, result)
+	_, err = runs.Of(s.store).Finish(s.b.Context(), run.Token, run.Job.ID, result)
 	require.NoError(s.b, err)
 }
 
@@ -89,12 +91,12 @@ func (s *site) runNext(jobType, worker string, result tasks.Result) {
 func (s *site) fillHistory() {
 	originals := 10 * s.types
 	for n := range originals {
-		token, result := fmt.Sprint("client", n%(s.types*5)), tasks.Result{Outcome: tasks.RunCompleted}
+		token, result := fmt.Sprint("client", n%(s.types*5)), runs.Result{Outcome: tasks.RunCompleted}
 		if n%18 == 0 {
 			token = busyToken
 		}
 		if n%23 == 0 {
-			result = tasks.Result{Outcome: tasks.RunFailed, Error: "The scan is not a TIFF.", NoRetry: true}
+			result = runs.Result{Outcome: tasks.RunFailed, Error: "The scan is not a TIFF.", NoRetry: true}
 		}
 		s.finished = append(s.finished, s.add(newJob(s.servedType(n), token))...)
 		s.runNext(s.servedType(n), workerName(n%s.types), result)
@@ -118,7 +120,7 @@ func (s *site) fillBacklog() {
 	for len(s.waiting) < s.jobs/10 {
 		s.waiting = append(s.waiting, s.add(slices.Repeat([]tasks.NewJob{newJob(backlogType, "backlog")}, 1000)...)...)
 	}
-	queues, err := s.store.Queues(s.b.Context())
+	queues, err := admin.Of(s.store).Queues(s.b.Context())
 	require.NoError(s.b, err)
 	stored := 0
 	for _, queue := range queues {

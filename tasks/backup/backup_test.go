@@ -16,9 +16,9 @@ import (
 	"github.com/jobgate/jobgate/tasks"
 )
 
-func exported(t *testing.T, jobs ...*tasks.Snapshot) string {
+func exported(t *testing.T, jobs ...*Snapshot) string {
 	var text strings.Builder
-	require.NoError(t, Write(&text, func(yield func(*tasks.Snapshot, error) bool) {
+	require.NoError(t, Write(&text, func(yield func(*Snapshot, error) bool) {
 		for _, job := range jobs {
 			yield(job, nil)
 		}
@@ -38,11 +38,11 @@ func readAll(text string) (rows []Row, err error) {
 
 func TestTextsThatAreNotUTF8Survive(t *testing.T) {
 	t.Parallel()
-	job := func() *tasks.Snapshot {
+	job := func() *Snapshot {
 		const odd = "a\xff"
-		return &tasks.Snapshot{
+		return &Snapshot{
 			Job:    tasks.Job{ID: "1", Metadata: new(odd), Note: new(odd), Worker: new(odd), Error: new(odd), AbortReason: new("plain")},
-			Runs:   []tasks.RunSnapshot{{Messages: "plain", Report: odd}, {Messages: odd, RunRecord: tasks.RunRecord{Error: odd}}},
+			Runs:   []RunSnapshot{{Messages: "plain", Report: odd}, {Messages: odd, RunRecord: tasks.RunRecord{Error: odd}}},
 			Fields: map[string]string{"result": odd, "waited": "7"},
 		}
 	}
@@ -57,7 +57,7 @@ func TestTextsThatAreNotUTF8Survive(t *testing.T) {
 
 func TestAnExportThatIsNotWholeIsNoticed(t *testing.T) {
 	t.Parallel()
-	text := exported(t, &tasks.Snapshot{}, &tasks.Snapshot{})
+	text := exported(t, &Snapshot{}, &Snapshot{})
 	for length := 1; length < len(text)-1; length++ {
 		_, err := readAll(text[:length])
 		require.Error(t, err, "cut at %d", length)
@@ -79,7 +79,7 @@ func TestAnExportThatIsNotWholeIsNoticed(t *testing.T) {
 
 func TestADamagedLineCostsOnlyItsJob(t *testing.T) {
 	t.Parallel()
-	text := exported(t, &tasks.Snapshot{Job: tasks.Job{ID: "first"}}, &tasks.Snapshot{})
+	text := exported(t, &Snapshot{Job: tasks.Job{ID: "first"}}, &Snapshot{})
 	for _, damage := range []string{`"`, "\xfc"} {
 		rows, err := readAll(strings.Replace(text, "first", damage, 1))
 		require.NoError(t, err)

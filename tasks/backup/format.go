@@ -1,5 +1,3 @@
-// Package backup keeps jobs in files: the JSON Lines of `jobgate export`, and the
-// retention that writes old jobs in that format before it removes them.
 package backup
 
 import (
@@ -10,8 +8,6 @@ import (
 	"slices"
 	"time"
 	"unicode/utf8"
-
-	"github.com/jobgate/jobgate/tasks"
 )
 
 // An export is a header, a line for each job, and a trailer.
@@ -25,7 +21,7 @@ type header struct {
 	Version    int       `json:"version"`
 	ExportedAt time.Time `json:"exported_at"`
 	// Controls is here, and not on a line of its own, so that an older jobgate passes over it.
-	Controls *tasks.Controls `json:"controls,omitempty"`
+	Controls *Controls `json:"controls,omitempty"`
 }
 
 type trailer struct {
@@ -34,7 +30,7 @@ type trailer struct {
 }
 
 type jobLine struct {
-	tasks.Snapshot
+	Snapshot
 	// Base64 names the keys whose texts are in base64, since JSON holds only UTF-8.
 	Base64 []string `json:"base64,omitempty"`
 }
@@ -64,7 +60,7 @@ func (l *jobLine) texts() iter.Seq2[string, *string] {
 }
 
 // newJobLine leaves the snapshot as it is.
-func newJobLine(job *tasks.Snapshot) *jobLine {
+func newJobLine(job *Snapshot) *jobLine {
 	l := &jobLine{Snapshot: *job}
 	for key, text := range l.texts() {
 		if !utf8.ValidString(*text) && !slices.Contains(l.Base64, key) {
@@ -88,7 +84,7 @@ func newJobLine(job *tasks.Snapshot) *jobLine {
 	return l
 }
 
-func (l *jobLine) snapshot() (*tasks.Snapshot, error) {
+func (l *jobLine) snapshot() (*Snapshot, error) {
 	for key, text := range l.texts() {
 		if slices.Contains(l.Base64, key) {
 			decoded, err := base64.StdEncoding.DecodeString(*text)

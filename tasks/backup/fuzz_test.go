@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/jobgate/jobgate/tasks"
 )
 
 func FuzzJobsThatAreReadExportUnchanged(f *testing.F) {
@@ -21,7 +19,7 @@ func FuzzJobsThatAreReadExportUnchanged(f *testing.F) {
 	// rewritten gives the lines of the jobs, without the header and its time.
 	rewritten := func(t *testing.T, export []byte) (jobs []byte) {
 		var out bytes.Buffer
-		require.NoError(t, Write(&out, func(yield func(*tasks.Snapshot, error) bool) {
+		require.NoError(t, Write(&out, func(yield func(*Snapshot, error) bool) {
 			for row, err := range Read(bytes.NewReader(export)) {
 				if err == nil && row.Job != nil && !yield(row.Job, nil) {
 					return

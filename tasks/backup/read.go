@@ -9,20 +9,18 @@ import (
 	"io"
 	"iter"
 	"unicode/utf8"
-
-	"github.com/jobgate/jobgate/tasks"
 )
 
-// longestLine leaves room for a job with a hundred runs and their reports.
+// longestLine allows for a job with a hundred runs and their reports.
 const longestLine = 1 << 30
 
 // Row is one job of a file, or the reason why it cannot be read.
 type Row struct {
 	Line  int // from 1
-	Job   *tasks.Snapshot
+	Job   *Snapshot
 	Fault error
 	// Controls takes the place of both in the first row of a whole store's export.
-	Controls *tasks.Controls
+	Controls *Controls
 }
 
 // Rows is a stream of rows that an error ends.

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
 const (
@@ -73,7 +75,7 @@ func (r *Retention) Run(ctx context.Context) error {
 // RunOnce removes the jobs that are old now, unless another process is doing that.
 func (r *Retention) RunOnce(ctx context.Context) (removed int, err error) {
 	token := rand.Text()
-	now, err := r.Store.RetentionTurn(ctx, token, lockExpiry)
+	now, err := Of(r.Store).lockRetention(ctx, token, lockExpiry)
 	if now.IsZero() {
 		return 0, err
 	}
@@ -81,20 +83,20 @@ func (r *Retention) RunOnce(ctx context.Context) (removed int, err error) {
 		// Also at a stop, so that the next start need not wait. A lock that is not released expires.
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_, _ = r.Store.RetentionTurn(ending, token, 0)
+		_, _ = Of(r.Store).lockRetention(ending, token, 0)
 	}()
 	r.removeOldDrafts()
 	old := &pager{}
 	var stop func()
-	old.pull, stop = iter.Pull2(r.Store.Dump(ctx, tasks.Expired(now.Add(-r.Age))))
+	old.pull, stop = iter.Pull2(Of(r.Store).Dump(ctx, Expired(now.Add(-r.Age))))
 	defer stop()
 	for old.advance(); old.more && !now.IsZero(); {
 		if err := r.save(old, now); err != nil {
 			return removed, err
 		}
-		count, err := r.Store.RemoveUnchanged(ctx, old.taken)
+		count, err := Of(r.Store).RemoveUnchanged(ctx, old.taken)
 		if removed += count; err == nil {
-			now, err = r.Store.RetentionTurn(ctx, token, lockExpiry)
+			now, err = Of(r.Store).lockRetention(ctx, token, lockExpiry)
 		}
 		if err != nil {
 			return removed, err
@@ -127,17 +129,17 @@ func (r *Retention) removeOldDrafts() {
 
 // pager cuts a stream of jobs into a file's worth at a time.
 type pager struct {
-	pull  func() (*tasks.Snapshot, error, bool)
-	taken []tasks.Version // the jobs of the latest page
+	pull  func() (*Snapshot, error, bool)
+	taken []Version // the jobs of the latest page
 
-	job  *tasks.Snapshot
+	job  *Snapshot
 	err  error
 	more bool
 }
 
 func (s *pager) advance() { s.job, s.err, s.more = s.pull() }
 
-func (s *pager) next(yield func(*tasks.Snapshot, error) bool) {
+func (s *pager) next(yield func(*Snapshot, error) bool) {
 	s.taken = s.taken[:0]
 	for bytes := 0; s.more && len(s.taken) < jobsInFile && bytes < bytesInFile; s.advance() {
 		if !yield(s.job, s.err) {
@@ -145,4 +147,50 @@ func (s *pager) next(yield func(*tasks.Snapshot, error) bool) {
 		}
 		s.taken, bytes = append(s.taken, s.job.Version()), bytes+s.job.Size()
 	}
+}
+
+var (
+	retentionLockScript = conn.NewScript(scripts, "retention_lock", conn.Transient)
+	expireScript        = conn.NewScript(scripts, "expire", conn.Durable)
+)
+
+// Expired selects the finished jobs that last changed before a time.
+func Expired(before time.Time) Selection {
+	return Selection{Statuses: []tasks.Status{tasks.Completed, tasks.Failed, tasks.Aborted}, To: before, changedBefore: before}
+}
+
+// Version identifies a job as it was when a snapshot was taken.
+type Version struct {
+	id             string
+	added, changed int64
+	bytes          int
+}
+
+// Version returns what RemoveUnchanged needs of a snapshot.
+func (s *Snapshot) Version() Version {
+	return Version{s.ID, s.AddedAt.UnixMicro(), s.UpdatedAt.UnixMilli(), s.Size()}
+}
+
+// RemoveUnchanged deletes those of the finished jobs that are still as they were.
+func (s *Store) RemoveUnchanged(ctx context.Context, jobs []Version) (removed int, err error) {
+	const mostJobs, mostBytes = 50, 1 << 20
+	for len(jobs) > 0 {
+		var args []any
+		for count, bytes := 0, 0; len(jobs) > 0 && count < mostJobs && bytes < mostBytes; count, jobs = count+1, jobs[1:] {
+			args, bytes = append(args, "id", jobs[0].id, "added_us", jobs[0].added, "updated_ms", jobs[0].changed), bytes+jobs[0].bytes
+		}
+		reply, err := s.conn.Run(ctx, expireScript, "versions", args)
+		if removed += int(resp.Int(reply, 0)); err != nil {
+			return removed, err
+		}
+	}
+	return removed, nil
+}
+
+// lockRetention takes or renews the lock on removing old jobs, or releases it if it
+// lasts for 0. It returns the store's time, or the zero time if another token has the
+// lock. The lock only spares double work: nothing is lost without it.
+func (s *Store) lockRetention(ctx context.Context, token string, lasts time.Duration) (now time.Time, err error) {
+	reply, err := s.conn.Run(ctx, retentionLockScript, "holder", token, "lease_ms", lasts.Milliseconds())
+	return resp.Time(resp.Int(reply, 0)), err
 }

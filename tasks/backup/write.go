@@ -7,18 +7,16 @@ import (
 	"io"
 	"iter"
 	"time"
-
-	"github.com/jobgate/jobgate/tasks"
 )
 
 // Jobs is a stream of jobs that an error ends.
-type Jobs = iter.Seq2[*tasks.Snapshot, error]
+type Jobs = iter.Seq2[*Snapshot, error]
 
 // Write writes an export of jobs alone. After an error it has no trailer, so Read notices that it is not whole.
 func Write(w io.Writer, jobs Jobs) error { return WriteWithControls(w, nil, jobs) }
 
 // WriteWithControls is Write for the backup of a whole store.
-func WriteWithControls(w io.Writer, controls *tasks.Controls, jobs Jobs) error {
+func WriteWithControls(w io.Writer, controls *Controls, jobs Jobs) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)

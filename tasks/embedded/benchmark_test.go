@@ -16,6 +16,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 var sampleJob = tasks.NewJob{Type: new("Ocr"), UserToken: new("user"), Metadata: new(strings.Repeat("m", 300))}
@@ -69,11 +70,11 @@ func runJob(ctx context.Context, jobs *tasks.Store) error {
 	if _, err := jobs.Add(ctx, sampleJob); err != nil {
 		return err
 	}
-	run, miss, err := jobs.Claim(ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
+	run, miss, err := runs.Of(jobs).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
 	if run == nil {
 		return fmt.Errorf("no run: %s, %w", miss, err)
 	}
-	_, err = jobs.Finish(ctx, run.Token, run.Job.ID, tasks.Result{Outcome: tasks.RunCompleted})
+	_, err = runs.Of(jobs).Finish(ctx, run.Token, run.Job.ID, runs.Result{Outcome: tasks.RunCompleted})
 	return err
 }
 

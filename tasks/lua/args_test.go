@@ -57,16 +57,16 @@ func TestAScriptThatDisagreesWithItsLegendDoesNotLink(t *testing.T) {
 }
 
 func TestEveryScriptReadsAllItsArgumentsByName(t *testing.T) {
-	for _, name := range scriptNames(t) {
+	for name, source := range scripts(t) {
 		sources := ""
 		included := map[string]bool{}
-		withIncludes(read(name), included, legend{})
+		withIncludes(source, included, legend{})
 		for lib := range included {
 			sources += read("lib/" + lib)
 		}
-		sources += read(name)
+		sources += source
 		assert.NotContains(t, sources, "ARGV", name)
-		for group, parameters := range Script(name).legend {
+		for group, parameters := range Link(source).legend {
 			for _, p := range parameters {
 				assert.Regexp(t, `\b`+group+`\.`+p.name+`\b`, sources, name)
 			}
@@ -75,8 +75,8 @@ func TestEveryScriptReadsAllItsArgumentsByName(t *testing.T) {
 }
 
 func TestEveryScriptRefusesAWrongMissingOrMisplacedArgument(t *testing.T) {
-	for _, name := range scriptNames(t) {
-		script := Script(name)
+	for name, source := range scripts(t) {
+		script := Link(source)
 		right, wrong := examples(script.legend, "args")
 		_, err := script.Bind(right...)
 		require.NoError(t, err, name)

@@ -1,4 +1,5 @@
-// Package lua holds the store's scripts, and puts each together, since Redis has no require.
+// Package lua holds the functions that the store's scripts share, and puts each script together,
+// since Redis has no require.
 //
 // Every call of a script makes all its functions anew, which can take a third of its
 // time. So functions that nothing names are left out, and those that only serve a
@@ -16,7 +17,7 @@ import (
 	"strings"
 )
 
-//go:embed *.lua lib
+//go:embed lib
 var files embed.FS
 
 // Linked is a script that is ready for Redis.
@@ -24,9 +25,6 @@ type Linked struct {
 	Text   string
 	legend legend
 }
-
-// Script links a file of this folder, named without ".lua".
-func Script(name string) Linked { return Link(read(name)) }
 
 func read(name string) string {
 	source, err := files.ReadFile(name + ".lua")

@@ -1,7 +1,8 @@
 package lua
 
 import (
-	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,21 +13,27 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
-func scriptNames(t *testing.T) []string {
-	names, err := fs.Glob(files, "*.lua")
-	require.NoError(t, err)
-	require.NotEmpty(t, names)
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(name, ".lua")
+// scripts returns the source of each script in package tasks and those under it, by path.
+func scripts(t *testing.T) map[string]string {
+	sources := map[string]string{}
+	for _, pattern := range []string{"../*.lua", "../*/*.lua", "../internal/*/*.lua"} {
+		paths, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		require.NotEmpty(t, paths)
+		for _, path := range paths {
+			source, err := os.ReadFile(path)
+			require.NoError(t, err)
+			sources[filepath.ToSlash(path)] = string(source)
+		}
 	}
-	return names
+	return sources
 }
 
 // A function that the linker has dropped would fail only on the path that calls it.
 func TestScriptsUseOnlyWhatTheyDefine(t *testing.T) {
 	given := strings.Fields("ARGV redis string table math type tonumber tostring pairs ipairs unpack next select pcall error")
-	for _, name := range scriptNames(t) {
-		assert.Subset(t, given, globalsOf(t, Script(name).Text), name)
+	for name, source := range scripts(t) {
+		assert.Subset(t, given, globalsOf(t, Link(source).Text), name)
 	}
 	assert.ElementsMatch(t, []string{"a", "b"}, globalsOf(t, "local function f() a = b end"))
 }
@@ -49,7 +56,7 @@ func globalsOf(t *testing.T, source string) (names []string) {
 }
 
 func TestAScriptMakesOnlyTheFunctionsThatItUsuallyCalls(t *testing.T) {
-	claim := Script("claim").Text
+	claim := Link(scripts(t)["../runs/claim.lua"]).Text
 	assert.NotContains(t, claim, "function write_history(")
 	before, inside, _ := strings.Cut(claim, "local function repair(...)")
 	assert.NotContains(t, before, "function reconcile_archived(")
@@ -59,9 +66,9 @@ func TestAScriptMakesOnlyTheFunctionsThatItUsuallyCalls(t *testing.T) {
 // A helper that has moved would take the later of two.
 func TestNoScriptHasATopLevelNameTwice(t *testing.T) {
 	declaration := regexp.MustCompile(`(?m)^local (?:function )?(\w+(?:, \w+)*)`)
-	for _, script := range scriptNames(t) {
+	for script, source := range scripts(t) {
 		seen := map[string]bool{}
-		for _, match := range declaration.FindAllStringSubmatch(withIncludes(read(script), map[string]bool{}, legend{}), -1) {
+		for _, match := range declaration.FindAllStringSubmatch(withIncludes(source, map[string]bool{}, legend{}), -1) {
 			for name := range strings.SplitSeq(match[1], ", ") {
 				assert.False(t, seen[name], "%s in %s", name, script)
 				seen[name] = true

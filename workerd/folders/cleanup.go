@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
@@ -73,7 +74,7 @@ func (b *backlog) isDone(ctx context.Context) bool {
 	if inStore == nil {
 		return false
 	}
-	open, err := f.set.store.OpenFiles(ctx, *inStore)
+	open, err := filejobs.Of(f.set.store).OpenFiles(ctx, *inStore)
 	if err != nil {
 		return false
 	}
@@ -96,7 +97,7 @@ func (f *folder) sweep(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		open, err := f.set.store.OpenFiles(ctx, s.inStore)
+		open, err := filejobs.Of(f.set.store).OpenFiles(ctx, s.inStore)
 		return append(claimed, open...), err
 	})
 	return err
@@ -119,7 +120,7 @@ func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error
 	}
 	slices.Sort(ids)
 	for batch := range slices.Chunk(slices.Compact(ids), batchSize) {
-		c := &cleanup{folder: f, share: share, hold: f.set.store.NewFileHold(share.inStore, f.set.lease), failed: map[string]error{}}
+		c := &cleanup{folder: f, share: share, hold: filejobs.Of(f.set.store).NewLock(share.inStore, f.set.lease), failed: map[string]error{}}
 		if failure := c.run(ctx, batch); failure != nil {
 			err = failure
 		}
@@ -133,10 +134,10 @@ func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error
 type cleanup struct {
 	*folder
 	share *share
-	hold  *tasks.FileHold
+	hold  *filejobs.Lock
 
 	running, done []string
-	orphans       []tasks.File
+	orphans       []filejobs.File
 	failed        map[string]error
 }
 
@@ -145,7 +146,7 @@ func (c *cleanup) run(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
-	keep := func() error { return errors.Join(ctx.Err(), c.hold.Keep(ctx)) }
+	keep := func() error { return errors.Join(ctx.Err(), c.hold.Renew(ctx)) }
 	for _, file := range due {
 		if err := keep(); err != nil {
 			return err
@@ -167,12 +168,12 @@ func (c *cleanup) run(ctx context.Context, ids []string) error {
 	return err
 }
 
-func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() error) (err error) {
+func (c *cleanup) handle(ctx context.Context, file filejobs.DueFile, keep func() error) (err error) {
 	switch file.Disposition {
-	case tasks.FileRunning:
+	case filejobs.Running:
 		c.running = append(c.running, file.JobID)
 		return nil
-	case tasks.FileOrphaned:
+	case filejobs.Orphaned:
 		if file.Path, err = c.share.locateOrphan(file.JobID); err == nil {
 			c.log.Info("making a job of a claimed file that has none", "file", file.Path, "job", file.JobID)
 			c.orphans = append(c.orphans, file.File)
@@ -205,7 +206,7 @@ func (c *cleanup) handle(ctx context.Context, file tasks.DueFile, keep func() er
 }
 
 // runAgain starts a job over from its first stage. If it has been deleted, adding the file brings it back.
-func (c *cleanup) runAgain(ctx context.Context, file tasks.File) error {
+func (c *cleanup) runAgain(ctx context.Context, file filejobs.File) error {
 	if err := c.share.withdrawResults(file.JobID); err != nil {
 		return err
 	}
@@ -219,7 +220,7 @@ func (c *cleanup) runAgain(ctx context.Context, file tasks.File) error {
 }
 
 // putAway gives ErrStillWritten, and the file its new stamp, if the job has not read all of it.
-func (c *cleanup) putAway(file *tasks.DueFile, keep func() error) error {
+func (c *cleanup) putAway(file *filejobs.DueFile, keep func() error) error {
 	from, info, err := c.share.locate(file.File)
 	if err != nil {
 		return err
@@ -227,13 +228,13 @@ func (c *cleanup) putAway(file *tasks.DueFile, keep func() error) error {
 	log := c.log.With("file", file.Path, "job", file.JobID)
 	m := move{share: c.share, file: file.File, from: from, keep: keep}
 	// A file that failed before may have been mended, and a staged copy may have a time of its own.
-	if from.root == c.share.root || file.Disposition == tasks.FileProcessed && !m.isStaged() {
+	if from.root == c.share.root || file.Disposition == filejobs.Processed && !m.isStaged() {
 		if err := c.checkFinal(from, info, file.Stamp); err != nil {
 			file.Stamp = stampOf(info)
 			return err
 		}
 	}
-	if file.Disposition != tasks.FileProcessed {
+	if file.Disposition != filejobs.Processed {
 		to, err := m.into(c.Errors, errorNames(file.File))
 		if err == nil && to != from {
 			log.Warn("moved a file to the error folder", "as", to.String(),

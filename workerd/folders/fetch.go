@@ -15,7 +15,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
@@ -45,13 +45,13 @@ type Copy struct {
 
 	folder  *folder
 	name    string // the folder's, in the store
-	file    tasks.File
+	file    filejobs.File
 	runDir  string
 	fetched fs.FileInfo // of the copy
 }
 
 // Fetch copies a job's file to local disk. It returns when ctx ends, even if the share is dead.
-func (s *Set) Fetch(ctx context.Context, folderName string, file tasks.File) (*Copy, error) {
+func (s *Set) Fetch(ctx context.Context, folderName string, file filejobs.File) (*Copy, error) {
 	f, err := s.find(ctx, folderName)
 	if err != nil {
 		return nil, unreachable{err}

@@ -20,6 +20,8 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/filejobs"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/folders"
 )
 
@@ -136,7 +138,7 @@ func (f *fixture) holds(dir string, want tree) {
 
 // run is a job that has been claimed.
 type run struct {
-	*tasks.Run
+	*runs.Run
 	f    *fixture
 	copy *folders.Copy
 }
@@ -146,7 +148,7 @@ func (f *fixture) claim(jobType string) *run {
 	r := &run{f: f}
 	f.until("a job waits", func() bool {
 		var err error
-		r.Run, _, err = f.store.Claim(f.ctx, tasks.Claim{Token: tasks.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour})
+		r.Run, _, err = runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour})
 		f.NoError(err)
 		return r.Run != nil
 	})
@@ -154,12 +156,12 @@ func (f *fixture) claim(jobType string) *run {
 }
 
 func (r *run) tryFetch() (err error) {
-	var file tasks.RunFile
+	var file filejobs.RunFile
 	r.f.until("the file is not busy", func() bool {
-		file, err = r.f.store.OpenFile(r.f.ctx, r.Token)
-		return err == nil && file.State != tasks.FileBusy
+		file, err = filejobs.Of(r.f.store).OpenFile(r.f.ctx, r.Token)
+		return err == nil && file.State != filejobs.Busy
 	})
-	r.copy, err = r.f.set.Fetch(r.f.ctx, file.Folder, tasks.File{JobID: r.Job.ID, Path: file.Path})
+	r.copy, err = r.f.set.Fetch(r.f.ctx, file.Folder, filejobs.File{JobID: r.Job.ID, Path: file.Path})
 	return err
 }
 
@@ -186,15 +188,15 @@ func (r *run) keepResults(isRetry bool) error {
 	return r.copy.KeepResults(r.f.ctx, isRetry, func() error { return nil })
 }
 
-func (r *run) finish(result tasks.Result) {
+func (r *run) finish(result runs.Result) {
 	if result.Outcome != tasks.RunFailed {
 		r.f.NoError(r.keepResults(false))
-		r.f.NoError(r.f.store.CloseFile(r.f.ctx, r.Token, result.Outcome, r.copy.Stamp))
+		r.f.NoError(filejobs.Of(r.f.store).CloseFile(r.f.ctx, r.Token, result.Outcome, r.copy.Stamp))
 	}
-	_, err := r.f.store.Finish(r.f.ctx, r.Token, r.Job.ID, result)
+	_, err := runs.Of(r.f.store).Finish(r.f.ctx, r.Token, r.Job.ID, result)
 	r.f.NoError(err)
 	r.copy.Remove()
 }
 
-func (r *run) complete() { r.finish(tasks.Result{Outcome: tasks.RunCompleted}) }
-func (r *run) fail()     { r.finish(tasks.Result{Outcome: tasks.RunFailed, NoRetry: true}) }
+func (r *run) complete() { r.finish(runs.Result{Outcome: tasks.RunCompleted}) }
+func (r *run) fail()     { r.finish(runs.Result{Outcome: tasks.RunFailed, NoRetry: true}) }

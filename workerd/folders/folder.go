@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/settings"
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 )
 
 // folder is one entry of the configuration. Its scans, takes and moves each have a
@@ -31,7 +31,7 @@ type folder struct {
 
 	// inStore is the folder's name in the store. It is nil until the first try to
 	// open the share has ended, and has no Share until one has succeeded.
-	inStore atomic.Pointer[tasks.Folder]
+	inStore atomic.Pointer[filejobs.Folder]
 	// stuck counts the calls that runs have given up on, and that are still blocked.
 	stuck atomic.Int32
 	// retired ends when the entry leaves the configuration.
@@ -68,7 +68,7 @@ func (f *folder) open() (*share, error) {
 		}
 	}
 	if err != nil {
-		f.inStore.CompareAndSwap(nil, &tasks.Folder{})
+		f.inStore.CompareAndSwap(nil, &filejobs.Folder{})
 		return nil, err
 	}
 	f.inStore.Store(new(share.inStore))

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
@@ -18,7 +18,7 @@ import (
 // short, locate finds the file, and a second move leaves exactly one.
 type move struct {
 	share *share
-	file  tasks.File
+	file  filejobs.File
 	from  location
 	keep  func() error
 }

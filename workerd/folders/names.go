@@ -5,18 +5,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 )
 
 // errorNames are where a file goes in the error folder: the second if a file has
 // the name of one of its subfolders. The job's id keeps them free, and lets a reset find it.
-func errorNames(file tasks.File) []string {
+func errorNames(file filejobs.File) []string {
 	return []string{tagged(file.Path, file.JobID), tagged(path.Base(file.Path), file.JobID)}
 }
 
 // archiveNames are where a file or a result may go in the archive, best first. A job
 // that is reset, or has several stages, can need more than one name with its id.
-func archiveNames(file tasks.File) []string {
+func archiveNames(file filejobs.File) []string {
 	const maxNumber = 50
 	names := []string{file.Path}
 	for _, relative := range []string{file.Path, path.Base(file.Path)} {

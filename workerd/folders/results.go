@@ -11,7 +11,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
@@ -48,7 +48,7 @@ func (c *Copy) KeepResults(ctx context.Context, isRetry bool, confirm func() err
 		defer drafts.discard()
 		var moves []pendingMove
 		for i, result := range results {
-			next := pendingMove{drafts.join(fmt.Sprint(i)), archiveNames(tasks.File{JobID: c.file.JobID, Path: result.relative})}
+			next := pendingMove{drafts.join(fmt.Sprint(i)), archiveNames(filejobs.File{JobID: c.file.JobID, Path: result.relative})}
 			if isRetry && isAmong(result.local, archive, next.names, advance) {
 				continue
 			}

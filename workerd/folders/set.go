@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 )
 
 // stopTimeout is how long a stopping daemon waits for its shares.
@@ -137,7 +138,7 @@ func (s *Set) find(ctx context.Context, name string) (*folder, error) {
 			}
 			if time.Since(began) >= s.lease {
 				// Later runs need not wait as well.
-				f.inStore.CompareAndSwap(nil, &tasks.Folder{})
+				f.inStore.CompareAndSwap(nil, &filejobs.Folder{})
 			}
 			wait = wait || f.inStore.Load() == nil
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
@@ -37,7 +38,7 @@ type share struct {
 	settings     *settings.Folder
 	root         *os.Root
 	destinations map[string]*os.Root
-	inStore      tasks.Folder
+	inStore      filejobs.Folder
 	claims       string
 }
 
@@ -59,7 +60,7 @@ func openShare(f *settings.Folder) (*share, error) {
 		return nil, err
 	}
 	typeDigest := sha256.Sum256([]byte(tasks.Queue(f.Type)))
-	return &share{f, root, map[string]*os.Root{}, tasks.Folder{Share: id, Type: f.Type}, fmt.Sprintf("%s/%x", ownDir, typeDigest[:6])}, nil
+	return &share{f, root, map[string]*os.Root{}, filejobs.Folder{Share: id, Type: f.Type}, fmt.Sprintf("%s/%x", ownDir, typeDigest[:6])}, nil
 }
 
 // openMounted also checks once the folder is open, after which an unmount cannot change what that is.
@@ -194,8 +195,8 @@ var errNoFile = errors.New("the file is neither among the folder's claims nor in
 
 // locate finds a job's file wherever a crash may have left it. Of two copies, it
 // returns the one that the other was made from.
-func (s *share) locate(file tasks.File) (location, fs.FileInfo, error) {
-	if !tasks.IsFileJob(file.JobID) || !filepath.IsLocal(file.Path) {
+func (s *share) locate(file filejobs.File) (location, fs.FileInfo, error) {
+	if !filejobs.IsFileJob(file.JobID) || !filepath.IsLocal(file.Path) {
 		return location{}, nil, fmt.Errorf("%q is no path inside a folder on this system", file.Path)
 	}
 	found, info, err := firstFile(s.claimDir(file.JobID).join(file.Path))
@@ -240,7 +241,7 @@ func (s *share) locateOrphan(jobID string) (relative string, err error) {
 func (s *share) claimedJobs() (ids []string, err error) {
 	entries, err := location{s.root, s.claims}.list()
 	for _, entry := range entries {
-		if tasks.IsFileJob(entry.Name()) {
+		if filejobs.IsFileJob(entry.Name()) {
 			ids = append(ids, entry.Name())
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
@@ -81,7 +81,7 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 	if len(paths) == 0 {
 		return false, nil
 	}
-	hold := t.set.store.NewFileHold(share.inStore, t.set.lease)
+	hold := filejobs.Of(t.set.store).NewLock(share.inStore, t.set.lease)
 	files, err := hold.Reserve(ctx, capacity, paths)
 	if len(files) == 0 {
 		return false, err
@@ -89,11 +89,11 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 	reserved := t.ready[:len(files)]
 	t.ready = t.ready[len(files):]
 
-	var claimed, unclaimed []tasks.File
+	var claimed, unclaimed []filejobs.File
 	for i, file := range files {
 		if file.JobID == "" {
 			t.logSkip(file.Path, "another machine is taking it")
-		} else if err := hold.Keep(ctx); err != nil {
+		} else if err := hold.Renew(ctx); err != nil {
 			return false, err
 		} else if err := share.claim(file, reserved[i].state); err != nil {
 			t.skipFailed(file.Path, err)
@@ -140,7 +140,7 @@ func (t *taker) skipFailed(path string, why error) {
 }
 
 // claim moves a reserved file into a folder of its job's own.
-func (s *share) claim(file tasks.File, scanned fileState) error {
+func (s *share) claim(file filejobs.File, scanned fileState) error {
 	if err := checkUnused(location{s.root, file.Path}, scanned); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/files/mounttest"
 )
 
@@ -102,7 +103,7 @@ func TestJobWhoseFirstStageReadHalfAFileStartsOver(t *testing.T) {
 	}
 	f, finish := unseenWriter(t)
 	first := f.next().leaves(tree{"a.txt": "half"})
-	first.finish(tasks.Result{Outcome: tasks.RunPassedOn, NextType: "Index"})
+	first.finish(runs.Result{Outcome: tasks.RunPassedOn, NextType: "Index"})
 	finish()
 	second := f.claim("Index")
 	f.NoError(second.tryFetch())

@@ -2,7 +2,7 @@
 // messages, as its result, and as the message of its failure.
 package output
 
-import "github.com/jobgate/jobgate/tasks"
+import "github.com/jobgate/jobgate/tasks/runs"
 
 // Transcript keeps the start and the end of what is written to it.
 type Transcript struct {
@@ -33,7 +33,7 @@ func (t *Transcript) IsEmpty() bool { return t.written == 0 }
 func (t *Transcript) String() string {
 	gap := ""
 	if dropped := t.written - int64(len(t.first)+len(t.end())); dropped > 0 {
-		gap = tasks.MessageGap(dropped)
+		gap = runs.MessageGap(dropped)
 	}
 	return string(t.first) + gap + string(t.end())
 }

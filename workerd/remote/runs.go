@@ -8,41 +8,43 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
 // checkEvery brings an abort, a reset or a delete to its job within a second.
 const checkEvery = 400 * time.Millisecond
 
-// Claim is tasks.Store.Claim. The job has only the fields that a run needs.
-func (s *Store) Claim(ctx context.Context, c tasks.Claim) (*tasks.Run, tasks.Miss, error) {
+// Claim is runs.Store.Claim. The job has only the fields that a run needs.
+func (s *Store) Claim(ctx context.Context, c runs.Claim) (*runs.Run, runs.NoJobReason, error) {
 	result, err := s.call(ctx, "GetNewJobs", claimMembers(c)...)
 	jobs := result.Get("Jobs").Parts()
 	if len(jobs) == 0 {
-		return nil, tasks.Miss(result.Get("Reason").Text()), err
+		return nil, runs.NoJobReason(result.Get("Reason").Text()), err
 	}
 	run, err := s.begin(c.Token, jobs[0])
 	return run, "", err
 }
 
-func claimMembers(c tasks.Claim) []wsdl.Value {
+func claimMembers(c runs.Claim) []wsdl.Value {
 	return []wsdl.Value{
 		wsdl.String("WorkerName", c.Worker), wsdl.String("JobType", c.Type), wsdl.String("RequestId", c.Token),
 		wsdl.Record("Terms",
 			wsdl.Int("Attempts", int64(c.MaxAttempts)), wsdl.Int("LeaseMilliseconds", c.Lease.Milliseconds()),
-			wsdl.Bool("StartsAtOnce", !c.Queried), wsdl.Int("MaxInFleet", int64(c.Seats.Fleet)),
-			wsdl.Int("MaxOfType", int64(c.Seats.Type)), wsdl.Int("MaxOnMachine", int64(c.Seats.Machine)),
-			wsdl.Int("Cores", int64(c.Seats.Cores)), wsdl.Int("MachineCores", int64(c.Seats.MachineCores))),
+			wsdl.Bool("StartsAtOnce", !c.Queried), wsdl.Int("MaxInFleet", int64(c.Slots.Fleet)),
+			wsdl.Int("MaxOfType", int64(c.Slots.Type)), wsdl.Int("MaxOnMachine", int64(c.Slots.Machine)),
+			wsdl.Int("Cores", int64(c.Slots.Cores)), wsdl.Int("MachineCores", int64(c.Slots.MachineCores))),
 	}
 }
 
-func (s *Store) begin(token string, job wsdl.Value) (*tasks.Run, error) {
+func (s *Store) begin(token string, job wsdl.Value) (*runs.Run, error) {
 	metadata, err := job.Exact("JobMetadata")
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", tasks.ErrUnavailable, err)
 	}
 	s.watch(token, true)
-	return &tasks.Run{
+	return &runs.Run{
 		Token: token,
 		Job: tasks.Job{
 			ID: job.Get("ID").Text(), Type: job.Get("JobType").Optional(), UserToken: job.Get("UserToken").Optional(),
@@ -55,21 +57,21 @@ func (s *Store) begin(token string, job wsdl.Value) (*tasks.Run, error) {
 	}, nil
 }
 
-// AwaitWork is tasks.Store.AwaitWork. If the call fails, the next claim reports why.
+// AwaitWork is runs.Store.AwaitWork. If the call fails, the next claim reports why.
 func (s *Store) AwaitWork(ctx context.Context, jobType string) {
 	_, _ = s.call(ctx, "WaitForJobs", wsdl.String("JobType", jobType), wsdl.Int("WaitSeconds", waitSeconds))
 }
 
-// Renew is tasks.Store.Renew.
-func (s *Store) Renew(ctx context.Context, token string, progress tasks.Progress) (tasks.Order, error) {
+// Renew is runs.Store.Renew.
+func (s *Store) Renew(ctx context.Context, token string, progress runs.Progress) (runs.StopReason, error) {
 	result, err := s.call(ctx, "UpdatePercentage", progressMembers(token, progress)...)
 	if result.Get("MustStop").Bool() {
 		s.watch(token, false)
 	}
-	return tasks.Order(result.Get("StopReason").Text()), err
+	return runs.StopReason(result.Get("StopReason").Text()), err
 }
 
-func progressMembers(token string, p tasks.Progress) []wsdl.Value {
+func progressMembers(token string, p runs.Progress) []wsdl.Value {
 	members := slices.Concat(wsdl.Exact("WorkerMetadata", p.Note), wsdl.Exact("Messages", p.Messages))
 	if p.Percent != nil {
 		members = append(members, wsdl.Int("Percentage", int64(*p.Percent)))
@@ -77,23 +79,23 @@ func progressMembers(token string, p tasks.Progress) []wsdl.Value {
 	return append(members, wsdl.String("RunToken", token))
 }
 
-// Finish is tasks.Store.Finish.
-func (s *Store) Finish(ctx context.Context, token, jobID string, r tasks.Result) (stored bool, err error) {
+// Finish is runs.Store.Finish.
+func (s *Store) Finish(ctx context.Context, token, jobID string, r runs.Result) (stored bool, err error) {
 	result, err := s.finish(ctx, token, jobID, r)
 	return result.Get("IsStored").Bool(), err
 }
 
-// Relay is tasks.Store.Relay.
-func (s *Store) Relay(ctx context.Context, token, jobID string, r tasks.Result, c tasks.Claim) (tasks.Relayed, error) {
+// FinishAndClaim is runs.Store.FinishAndClaim.
+func (s *Store) FinishAndClaim(ctx context.Context, token, jobID string, r runs.Result, c runs.Claim) (runs.FinishAndClaimReply, error) {
 	result, err := s.finish(ctx, token, jobID, r, wsdl.Record("Next", claimMembers(c)...))
-	relayed := tasks.Relayed{Stored: result.Get("IsStored").Bool(), TokenSpent: result.Get("IsNextSpent").Bool()}
+	relayed := runs.FinishAndClaimReply{Stored: result.Get("IsStored").Bool(), TokenSpent: result.Get("IsNextSpent").Bool()}
 	if job := result.Get("NextJob"); !job.IsNil() {
 		relayed.Next, err = s.begin(c.Token, job)
 	}
 	return relayed, err
 }
 
-func (s *Store) finish(ctx context.Context, token, jobID string, r tasks.Result, more ...wsdl.Value) (wsdl.Value, error) {
+func (s *Store) finish(ctx context.Context, token, jobID string, r runs.Result, more ...wsdl.Value) (wsdl.Value, error) {
 	s.watch(token, false)
 	operation, members := "", wsdl.Exact("JobMetadata", r.Metadata)
 	switch r.Outcome {
@@ -130,7 +132,7 @@ func (s *Store) watch(token string, watched bool) {
 
 // Listen asks after the runs in progress, since a gateway keeps nothing for its
 // callers. Pauses and settings come with the heartbeats.
-func (s *Store) Listen(ctx context.Context, listener tasks.Listener) {
+func (s *Store) Listen(ctx context.Context, listener workers.Listener) {
 	for {
 		select {
 		case <-time.After(checkEvery):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/fields"
 	"github.com/jobgate/jobgate/workerd/jobfiles"
 	"github.com/jobgate/jobgate/workerd/paths"
@@ -17,7 +18,7 @@ import (
 const notMountedPause = 250 * time.Millisecond
 
 // withFields runs a job's program under a copy of its handler that has the job's values filled in.
-func (r *Run) withFields(metadata string, program func(filled *settings.Handler) tasks.Result) tasks.Result {
+func (r *Run) withFields(metadata string, program func(filled *settings.Handler) runs.Result) runs.Result {
 	handler := r.Program.handler
 	if len(handler.Fields) == 0 {
 		return program(handler)
@@ -28,12 +29,12 @@ func (r *Run) withFields(metadata string, program func(filled *settings.Handler)
 	}
 	values, err := fields.Read(handler, metadata, copyDir)
 	if err != nil {
-		return r.fieldFailure(tasks.Result{}, err)
+		return r.fieldFailure(runs.Result{}, err)
 	}
-	fillAndRun := func() tasks.Result {
+	fillAndRun := func() runs.Result {
 		filled, err := values.Fill(handler)
 		if err != nil {
-			return r.fieldFailure(tasks.Result{}, err)
+			return r.fieldFailure(runs.Result{}, err)
 		}
 		return program(filled)
 	}
@@ -48,15 +49,15 @@ func (r *Run) withFields(metadata string, program func(filled *settings.Handler)
 		}
 	}()
 	if stopped, err := r.onShare(func() error { return files.Prepare(values) }); stopped != "" {
-		return tasks.Result{Outcome: stopped}
+		return runs.Result{Outcome: stopped}
 	} else if err != nil {
-		return r.fieldFailure(tasks.Result{}, err)
+		return r.fieldFailure(runs.Result{}, err)
 	}
 	return r.publish(files, fillAndRun(), metadata)
 }
 
 // publish gives a successful run's outputs their names, and puts those in its metadata.
-func (r *Run) publish(files *jobfiles.Set, result tasks.Result, metadata string) tasks.Result {
+func (r *Run) publish(files *jobfiles.Set, result runs.Result, metadata string) runs.Result {
 	var published jobfiles.Published
 	var stopped tasks.Outcome
 	var err error
@@ -73,7 +74,7 @@ func (r *Run) publish(files *jobfiles.Set, result tasks.Result, metadata string)
 	}
 	switch {
 	case errors.Is(err, errNoAnswer):
-		return tasks.Result{Outcome: stopped, Progress: result.Progress}
+		return runs.Result{Outcome: stopped, Progress: result.Progress}
 	case err != nil:
 		return r.fieldFailure(result, err)
 	}
@@ -81,7 +82,7 @@ func (r *Run) publish(files *jobfiles.Set, result tasks.Result, metadata string)
 	return result
 }
 
-func (r *Run) fieldFailure(result tasks.Result, cause error) tasks.Result {
+func (r *Run) fieldFailure(result runs.Result, cause error) runs.Result {
 	result.Metadata, result.NextType, result.Parts = nil, "", 0
 	if errors.Is(cause, paths.ErrNotMounted) {
 		if _, all := r.runner().Paths.Problem(); !all {

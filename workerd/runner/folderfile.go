@@ -9,6 +9,8 @@ import (
 
 	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/filejobs"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/folders"
 )
 
@@ -16,22 +18,22 @@ import (
 const fileRetryDelay = 5 * time.Second
 
 // withFolderFile runs a job's program on its metadata, or on a copy of its file from a shared folder.
-func (r *Run) withFolderFile(program func(stdin *string) tasks.Result) tasks.Result {
-	if !tasks.IsFileJob(r.Job.ID) {
+func (r *Run) withFolderFile(program func(stdin *string) runs.Result) runs.Result {
+	if !filejobs.IsFileJob(r.Job.ID) {
 		return program(r.Job.Metadata)
 	}
 	if r.runner().Direct == nil {
 		return r.fileFailure(errors.New("a worker with workerd.gateway_url cannot read shared folders"))
 	}
 	var local *folders.Copy
-	var failure *tasks.Result
+	var failure *runs.Result
 	stopped := r.whileRenewing(func(ctx context.Context) { local, failure = r.fetchFile(ctx) })
 	if local != nil {
 		defer local.Remove()
 	}
 	switch {
 	case stopped != "":
-		return tasks.Result{Outcome: stopped}
+		return runs.Result{Outcome: stopped}
 	case failure != nil:
 		return *failure
 	case local == nil:
@@ -42,47 +44,49 @@ func (r *Run) withFolderFile(program func(stdin *string) tasks.Result) tasks.Res
 }
 
 // fetchFile returns neither a copy nor a failure if the job no longer needs its file.
-func (r *Run) fetchFile(ctx context.Context) (*folders.Copy, *tasks.Result) {
-	var file tasks.RunFile
+func (r *Run) fetchFile(ctx context.Context) (*folders.Copy, *runs.Result) {
+	var file filejobs.RunFile
 	r.runner().retryUntilDone(ctx, func(ctx context.Context) (done bool) {
 		var err error
-		file, err = r.runner().Direct.OpenFile(ctx, r.Token)
-		return err == nil && file.State != tasks.FileBusy
+		file, err = filejobs.Of(r.runner().Direct).OpenFile(ctx, r.Token)
+		return err == nil && file.State != filejobs.Busy
 	})
 	switch {
-	case ctx.Err() != nil || file.State == tasks.FileNotNeeded:
+	case ctx.Err() != nil || file.State == filejobs.NotNeeded:
 		return nil, nil
-	case file.State == tasks.FileUnknown:
+	case file.State == filejobs.Unknown:
 		return nil, new(r.fileFailure(errors.New("the store knows of no file for this job")))
 	}
-	local, err := r.runner().Folders.Fetch(ctx, file.Folder, tasks.File{JobID: r.Job.ID, Path: file.Path})
+	local, err := r.runner().Folders.Fetch(ctx, file.Folder, filejobs.File{JobID: r.Job.ID, Path: file.Path})
 	if err == nil || ctx.Err() != nil {
 		return local, nil
 	}
 	failure := r.fileFailure(err)
-	failure.NoRetry = folders.IsGone(err) && file.State == tasks.FilePutAway
+	failure.NoRetry = folders.IsGone(err) && file.State == filejobs.PutAway
 	r.refundIfBlameless(ctx, &failure, err)
 	return nil, &failure
 }
 
-func (r *Run) fileFailure(cause error) tasks.Result {
+func (r *Run) fileFailure(cause error) runs.Result {
 	return r.folderFailure("read the job's file", cause)
 }
 
-func (r *Run) folderFailure(what string, cause error) tasks.Result {
-	return tasks.Result{
+func (r *Run) folderFailure(what string, cause error) runs.Result {
+	return runs.Result{
 		Outcome: tasks.RunFailed, ErrorID: tasks.FailureFile, RetryDelay: max(r.JobType.DelayAfter(r.Job.Attempts), fileRetryDelay),
 		Error: fmt.Sprintf("Worker %s cannot %s: %v.", r.runner().Settings.Name, what, cause),
 	}
 }
 
 // refundIfBlameless keeps a job's attempts for failures that are its own.
-func (r *Run) refundIfBlameless(ctx context.Context, failure *tasks.Result, cause error) {
+func (r *Run) refundIfBlameless(ctx context.Context, failure *runs.Result, cause error) {
 	if !folders.IsMachineFault(cause) && !errors.Is(cause, folders.ErrStillWritten) {
 		return
 	}
 	failure.RetryDelay = fileRetryDelay
-	r.runner().retryUntilDone(ctx, func(ctx context.Context) bool { return r.runner().Direct.RefundAttempt(ctx, r.Token) == nil })
+	r.runner().retryUntilDone(ctx, func(ctx context.Context) bool {
+		return filejobs.Of(r.runner().Direct).RefundAttempt(ctx, r.Token) == nil
+	})
 	if folders.IsMachineFault(cause) {
 		// Or this machine would empty the queue, and the others would take ever more files.
 		backoff.Sleep(ctx, fileRetryDelay/10)
@@ -92,7 +96,7 @@ func (r *Run) refundIfBlameless(ctx context.Context, failure *tasks.Result, caus
 // closeFile keeps a successful run's results, and tells the store that it had the
 // file, without which that would go to the error folder. Finished work still counts
 // when the run is told to stop, so this goes on for a lease after that.
-func (r *Run) closeFile(result tasks.Result) tasks.Result {
+func (r *Run) closeFile(result runs.Result) runs.Result {
 	if result.Outcome != tasks.RunCompleted && result.Outcome != tasks.RunPassedOn {
 		return result
 	}
@@ -112,19 +116,19 @@ func (r *Run) closeFile(result tasks.Result) tasks.Result {
 			}
 		}
 		r.runner().retryUntilDone(ctx, func(ctx context.Context) bool {
-			isOver = r.runner().Direct.CloseFile(ctx, r.Token, result.Outcome, stamp) == nil
+			isOver = filejobs.Of(r.runner().Direct).CloseFile(ctx, r.Token, result.Outcome, stamp) == nil
 			return isOver
 		})
 	})
 	if !isOver {
-		return tasks.Result{Outcome: cmp.Or(stopped, tasks.RunReturned)}
+		return runs.Result{Outcome: cmp.Or(stopped, tasks.RunReturned)}
 	}
 	return result
 }
 
 // keepResults returns nil unless the run has failed after all. While the run is not
 // told to stop, it waits up to a lease for a share that is away, to save the work.
-func (r *Run) keepResults(running, ctx context.Context) *tasks.Result {
+func (r *Run) keepResults(running, ctx context.Context) *runs.Result {
 	if err := r.file.CheckUnchanged(running); err != nil {
 		failure := r.fileFailure(err)
 		r.refundIfBlameless(ctx, &failure, err)
@@ -135,7 +139,7 @@ func (r *Run) keepResults(running, ctx context.Context) *tasks.Result {
 		isCurrent := false
 		r.runner().retryUntilDone(ctx, func(ctx context.Context) bool {
 			var err error
-			isCurrent, err = r.runner().Direct.IsCurrentRun(ctx, r.Token)
+			isCurrent, err = filejobs.Of(r.runner().Direct).IsCurrentRun(ctx, r.Token)
 			return err == nil
 		})
 		if !isCurrent {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 const (
@@ -17,9 +18,9 @@ const (
 
 // keepLease renews the run's lease until stop is called, with the progress in a
 // state, and passes on each new reason to stop that the store gives.
-func (r *Run) keepLease(state *runState, earlierMessages string) (reasons <-chan tasks.Order, stop func()) {
+func (r *Run) keepLease(state *runState, earlierMessages string) (reasons <-chan runs.StopReason, stop func()) {
 	// It can hold every reason, so nobody has to listen.
-	l := &lease{run: r, state: state, earlier: earlierMessages, reasons: make(chan tasks.Order, 4)}
+	l := &lease{run: r, state: state, earlier: earlierMessages, reasons: make(chan runs.StopReason, 4)}
 	ctx, cancel := context.WithCancel(context.Background())
 	var renewing sync.WaitGroup
 	renewing.Go(func() { l.keep(ctx) })
@@ -31,11 +32,11 @@ type lease struct {
 	state *runState
 	// earlier is the output of the run's earlier process.
 	earlier string
-	reasons chan tasks.Order
+	reasons chan runs.StopReason
 
 	due        time.Time
 	newOutput  bool
-	lastReason tasks.Order
+	lastReason runs.StopReason
 }
 
 // keep renews until ctx ends. While the store is away, the process runs on.
@@ -91,7 +92,7 @@ func (l *lease) renew(ctx context.Context) {
 	}
 }
 
-func withEarlier(earlier string, progress tasks.Progress) tasks.Progress {
+func withEarlier(earlier string, progress runs.Progress) runs.Progress {
 	if progress.Messages != nil {
 		progress.Messages = new(earlier + *progress.Messages)
 	}
@@ -103,8 +104,8 @@ func withEarlier(earlier string, progress tasks.Progress) tasks.Progress {
 func (r *Run) whileRenewing(work func(context.Context)) (stopped tasks.Outcome) {
 	reasons, stopRenewing := r.keepLease(&runState{}, "")
 	ctx, cancel := context.WithCancel(context.Background())
-	stopFor := func(reason tasks.Order) {
-		if stopped = tasks.RunReturned; reason == tasks.StopForAbort {
+	stopFor := func(reason runs.StopReason) {
+		if stopped = tasks.RunReturned; reason == runs.StopForAbort {
 			stopped = tasks.RunAborted
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/process"
 )
@@ -15,7 +16,7 @@ type processEnd struct {
 	child    *child
 	exit     process.Exit
 	reports  endReports
-	progress tasks.Progress
+	progress runs.Progress
 	took     time.Duration
 
 	// Why it was asked to stop, if it was.
@@ -38,14 +39,14 @@ var outcomes = map[job.Outcome]tasks.Outcome{
 
 // decide gives a run's result by the first case that fits. The termination is set
 // when on_terminated is due.
-func (e processEnd) decide() (tasks.Result, job.Termination) {
+func (e processEnd) decide() (runs.Result, job.Termination) {
 	v := e.reports
-	result := tasks.Result{Progress: e.progress, Report: v.report, CPUTime: e.exit.CPUTime, PeakMemory: e.exit.PeakMemory}
+	result := runs.Result{Progress: e.progress, Report: v.report, CPUTime: e.exit.CPUTime, PeakMemory: e.exit.PeakMemory}
 	succeeded := e.exit.Code == 0 && e.exit.Signal == ""
 	switch {
 	case e.superseded:
 		// The store refuses it, and only frees the run's slots.
-		return tasks.Result{Outcome: tasks.RunReturned}, ""
+		return runs.Result{Outcome: tasks.RunReturned}, ""
 	case v.invalid != nil:
 		return BadReport(result, v.invalid), ""
 	case v.decides():
@@ -72,7 +73,7 @@ func (e processEnd) decide() (tasks.Result, job.Termination) {
 }
 
 // withStdout applies `result: stdout` to a run that has succeeded and reported no metadata.
-func (e processEnd) withStdout(result tasks.Result) tasks.Result {
+func (e processEnd) withStdout(result runs.Result) runs.Result {
 	succeeded := result.Outcome == tasks.RunCompleted || result.Outcome == tasks.RunPassedOn
 	if e.child.result == nil || !succeeded || result.Metadata != nil {
 		return result
@@ -89,7 +90,7 @@ func (e processEnd) withStdout(result tasks.Result) tasks.Result {
 }
 
 // revise lets an on_terminated command have its say about a failure.
-func (e processEnd) revise(failure tasks.Result) tasks.Result {
+func (e processEnd) revise(failure runs.Result) runs.Result {
 	failure.Note, failure.Messages = cmp.Or(e.progress.Note, failure.Note), cmp.Or(e.progress.Messages, failure.Messages)
 	v := e.reports
 	failure.Report = cmp.Or(v.report, failure.Report)
@@ -108,7 +109,7 @@ func (e processEnd) revise(failure tasks.Result) tasks.Result {
 // stop, only finished work still counts.
 func (v endReports) decides() bool { return v.outcome == job.Completed || v.outcome != "" && !v.late }
 
-func (e processEnd) reported(result tasks.Result) tasks.Result {
+func (e processEnd) reported(result runs.Result) runs.Result {
 	v := e.reports
 	if v.outcome == job.Failed {
 		result = e.crash(result)
@@ -118,7 +119,7 @@ func (e processEnd) reported(result tasks.Result) tasks.Result {
 	return v.explain(result)
 }
 
-func (e processEnd) crash(result tasks.Result) tasks.Result {
+func (e processEnd) crash(result runs.Result) runs.Result {
 	result.Outcome, result.ErrorID, result.Error = tasks.RunFailed, int32(e.exit.Code), e.child.describe(e.exit)
 	if e.exit.Signal != "" {
 		result.ErrorID = tasks.FailureSignal
@@ -127,7 +128,7 @@ func (e processEnd) crash(result tasks.Result) tasks.Result {
 }
 
 // explain puts the process's own description of a failure in place of the default one.
-func (v endReports) explain(result tasks.Result) tasks.Result {
+func (v endReports) explain(result runs.Result) runs.Result {
 	result.ErrorID = *cmp.Or(v.errorID, &result.ErrorID)
 	result.Error = *cmp.Or(v.message, &result.Error)
 	result.NoRetry = result.NoRetry || v.noRetry
@@ -135,7 +136,7 @@ func (v endReports) explain(result tasks.Result) tasks.Result {
 }
 
 // BadReport makes a result the failure of a job that has reported what cannot be stored.
-func BadReport(result tasks.Result, cause error) tasks.Result {
+func BadReport(result runs.Result, cause error) runs.Result {
 	result.Outcome, result.ErrorID = tasks.RunFailed, tasks.FailureBadReport
 	result.Error = fmt.Sprintf("The job wrote a line that is no valid report: %.1000s.", cause)
 	return result

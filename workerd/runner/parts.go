@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // A batch of parts is sent when it has this many, or this many bytes.
@@ -76,7 +77,7 @@ func (s *runState) resetHangTimer() bool {
 }
 
 // conclude makes a completed run wait for its parts. Call it once the reports are read.
-func (w *partWriter) conclude(result tasks.Result) tasks.Result {
+func (w *partWriter) conclude(result runs.Result) runs.Result {
 	switch {
 	case w == nil || result.Outcome != tasks.RunCompleted:
 	case w.err == nil:

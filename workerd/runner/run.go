@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/folders"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/process"
@@ -14,7 +15,7 @@ import (
 
 // Run is one attempt at one job.
 type Run struct {
-	*tasks.Run
+	*runs.Run
 	Token   string
 	Program *Program
 	JobType settings.JobType
@@ -39,26 +40,26 @@ func (r *Run) Log() *slog.Logger {
 }
 
 // Execute runs the job, and returns the result to store. By then its processes and partial files are gone.
-func (r *Run) Execute() tasks.Result {
+func (r *Run) Execute() runs.Result {
 	if r.Job.MustAbort {
-		return tasks.Result{Outcome: tasks.RunAborted}
+		return runs.Result{Outcome: tasks.RunAborted}
 	}
-	result := r.withFolderFile(func(metadata *string) tasks.Result {
+	result := r.withFolderFile(func(metadata *string) runs.Result {
 		stdin := *cmp.Or(metadata, new(""))
 		if r.Job.Part == 0 {
 			stdin = cmp.Or(stdin, r.Program.handler.Metadata)
 		}
-		return r.withFields(stdin, func(filled *settings.Handler) tasks.Result { return r.runProgram(filled, stdin) })
+		return r.withFields(stdin, func(filled *settings.Handler) runs.Result { return r.runProgram(filled, stdin) })
 	})
 	return r.JobType.WithRetryDelay(result, r.Job.Attempts)
 }
 
-func (r *Run) runProgram(filled *settings.Handler, stdin string) tasks.Result {
+func (r *Run) runProgram(filled *settings.Handler, stdin string) runs.Result {
 	breaker, parts := r.Program.breaker, r.newPartWriter()
 	c, err := r.startProgram(filled, stdin, parts)
 	if err != nil {
 		breaker.failedToStart(err.Error())
-		return tasks.Result{Outcome: tasks.RunReturned, Error: err.Error()}
+		return runs.Result{Outcome: tasks.RunReturned, Error: err.Error()}
 	}
 	end := r.supervise(c, r.limits(), "")
 	result, termination := end.decide()
@@ -66,7 +67,7 @@ func (r *Run) runProgram(filled *settings.Handler, stdin string) tasks.Result {
 	if termination == job.Crashed && end.looksUnstartable() {
 		if breaker.suspect(r.Job.ID, result.Error) {
 			// To the back, so that jobs that really are bad cannot keep the breaker open.
-			return tasks.Result{Outcome: tasks.RunReturned, ToBack: true, Progress: result.Progress}
+			return runs.Result{Outcome: tasks.RunReturned, ToBack: true, Progress: result.Progress}
 		}
 		// Other jobs go first, and show whether the machine is to blame.
 		result.RetryDelay = max(r.JobType.RetryDelay, firstCooldown)
@@ -113,7 +114,7 @@ func (r *Run) start(filled *settings.Handler, command []string, stdin string, wi
 }
 
 // afterTermination runs the handler's on_terminated command, which may replace the failure.
-func (r *Run) afterTermination(filled *settings.Handler, stdin string, failure tasks.Result) tasks.Result {
+func (r *Run) afterTermination(filled *settings.Handler, stdin string, failure runs.Result) runs.Result {
 	c, err := r.start(filled, filled.OnTerminated, stdin, true, func(c *child) { c.percent = failure.Percent })
 	if err != nil {
 		r.Log().Error("cannot start on_terminated", "error", err)

@@ -11,6 +11,7 @@ import (
 	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/folders"
 	"github.com/jobgate/jobgate/workerd/paths"
 	"github.com/jobgate/jobgate/workerd/process"
@@ -18,7 +19,7 @@ import (
 
 // Store takes the progress of runs, and says when one must stop.
 type Store interface {
-	Renew(ctx context.Context, token string, progress tasks.Progress) (tasks.Order, error)
+	Renew(ctx context.Context, token string, progress runs.Progress) (runs.StopReason, error)
 	Limits() tasks.Limits
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/internal/wake"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/output"
@@ -87,10 +88,10 @@ func (s *runState) lastActive() (advanced, printed time.Time) {
 }
 
 // progress returns the state so far, with the messages if they are wanted and there are any.
-func (s *runState) progress(withMessages bool) tasks.Progress {
+func (s *runState) progress(withMessages bool) runs.Progress {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	progress := tasks.Progress{Percent: s.percent, Note: s.note}
+	progress := runs.Progress{Percent: s.percent, Note: s.note}
 	if withMessages && !s.messages.IsEmpty() {
 		progress.Messages = new(s.messages.String())
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/progress"
 )
@@ -80,7 +81,7 @@ func (r *Run) supervise(c *child, limits limits, earlierMessages string) process
 	return s.end
 }
 
-func (s *supervision) watch(reasons <-chan tasks.Order) {
+func (s *supervision) watch(reasons <-chan runs.StopReason) {
 	shutdown, proven := s.run.runner().Shutdown, time.After(provenAfter)
 	hang, timeout := after(s.limits.hangAfter/hangChecks), after(s.limits.timeout)
 	memory := time.NewTicker(memorySampleEvery)
@@ -121,18 +122,18 @@ func after(limit time.Duration) <-chan time.Time {
 	return time.After(limit)
 }
 
-func (s *supervision) stopFor(reason tasks.Order) {
+func (s *supervision) stopFor(reason runs.StopReason) {
 	switch reason {
-	case tasks.StopForAbort:
+	case runs.StopForAbort:
 		s.end.aborted = true
 		s.askToEnd(job.StopAbort)
-	case tasks.StopForDelete:
+	case runs.StopForDelete:
 		s.end.superseded = true
 		s.askToEnd(job.StopDelete)
-	case tasks.StopForReset:
+	case runs.StopForReset:
 		s.end.superseded = true
 		s.askToEnd(job.StopReset)
-	case tasks.StopAtOnce:
+	case runs.StopAtOnce:
 		// No grace: another worker may be running the job already.
 		s.end.superseded = true
 		s.child.Kill()

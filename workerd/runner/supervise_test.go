@@ -11,6 +11,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/job"
 	"github.com/jobgate/jobgate/workerd/process"
 	"github.com/jobgate/jobgate/workerd/progress"
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 // The default is a minute, too long to wait out, so these tests tell the supervision what time it is.
 
 func runWith(hangAfter *time.Duration, watch settings.Progress) *Run {
-	r := &Run{Run: &tasks.Run{}, Program: &Program{handler: &settings.Handler{Progress: watch}}}
+	r := &Run{Run: &runs.Run{}, Program: &Program{handler: &settings.Handler{Progress: watch}}}
 	r.JobType.AssumeHangAfter = hangAfter
 	return r
 }

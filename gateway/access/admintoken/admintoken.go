@@ -17,6 +17,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/embedded/private"
 	"github.com/jobgate/jobgate/text"
 )
@@ -37,7 +38,7 @@ type Keeper struct {
 // takes the store's, which the first gateway makes.
 func Open(ctx context.Context, config *settings.Config, store *tasks.Store, log *slog.Logger) (*Keeper, error) {
 	configured := config.Gateway.AdminToken
-	token, err := store.ShareAdminToken(ctx, cmp.Or(configured, rand.Text()), configured != "")
+	token, err := admin.Of(store).ShareAdminToken(ctx, cmp.Or(configured, rand.Text()), configured != "")
 	if err != nil {
 		return nil, fmt.Errorf("admin token: %w", err)
 	}
@@ -74,7 +75,7 @@ func (k *Keeper) Run(ctx context.Context) error {
 
 // follow gives the token back to a store that lost it, and takes one that another gateway set.
 func (k *Keeper) follow(ctx context.Context) {
-	shared, err := k.store.ShareAdminToken(ctx, k.Current(), false)
+	shared, err := admin.Of(k.store).ShareAdminToken(ctx, k.Current(), false)
 	if err == nil && shared != k.Current() && k.config.Gateway.AdminToken == "" {
 		k.use(shared)
 		k.log.Info("the admin token has changed", "token_in", k.Whereabouts())
@@ -111,7 +112,7 @@ func Local(config *settings.Config) (string, error) {
 
 // Shared returns the store's token. Only a gateway makes one.
 func Shared(ctx context.Context, store *tasks.Store) (string, error) {
-	token, err := store.ShareAdminToken(ctx, "", false)
+	token, err := admin.Of(store).ShareAdminToken(ctx, "", false)
 	if err == nil && token == "" {
 		err = errors.New("no gateway has started on this store yet")
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 // Add stores jobs, all or none, and returns their ids.
@@ -136,7 +137,7 @@ func (c *Client) ChangeAll(ctx context.Context, change Change, filter url.Values
 }
 
 // Queues returns the job types that have jobs or workers.
-func (c *Client) Queues(ctx context.Context) ([]tasks.QueueInfo, error) {
+func (c *Client) Queues(ctx context.Context) ([]admin.QueueInfo, error) {
 	var reply api.Queues
 	err := c.call(ctx, http.MethodGet, "/queues", nil, nil, &reply)
 	return reply.Queues, err

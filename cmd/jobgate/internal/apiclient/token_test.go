@@ -10,6 +10,7 @@ import (
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 func TestTheAdminTokenIsFoundInTheSettingsTheFileOrTheStore(t *testing.T) {
@@ -26,7 +27,7 @@ func TestTheAdminTokenIsFoundInTheSettingsTheFileOrTheStore(t *testing.T) {
 	store, err := tasks.Open(t.Context(), config.Redis.URL, tasks.DefaultLimits)
 	require.NoError(t, err)
 	defer store.Close()
-	_, err = store.ShareAdminToken(t.Context(), "from the store", false)
+	_, err = admin.Of(store).ShareAdminToken(t.Context(), "from the store", false)
 	require.NoError(t, err)
 	require.Equal(t, "from the store", found())
 	require.NoError(t, os.WriteFile(admintoken.File(config), []byte("from the file\r\n"), 0o600))

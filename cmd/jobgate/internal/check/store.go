@@ -9,17 +9,19 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd/remote"
 )
 
 const storeTimeout = 10 * time.Second
 
 // checkStore returns what the store would tell the machine, which is nothing if it cannot be asked.
-func (r *Report) checkStore(ctx context.Context, config *settings.Config) (orders tasks.Orders) {
+func (r *Report) checkStore(ctx context.Context, config *settings.Config) (orders workers.HeartbeatReply) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	var assessments []tasks.Assessment
+	var assessments []admin.Assessment
 	verdict := "Redis answers."
 	options, err := config.Redis.Options()
 	switch {
@@ -40,7 +42,7 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (order
 	}
 	if err != nil {
 		r.add(Error, "store", "%v", err)
-		return tasks.Orders{}
+		return workers.HeartbeatReply{}
 	}
 	r.add(Fine, "store", "%s", verdict)
 	for _, a := range assessments {
@@ -55,7 +57,7 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (order
 	return orders
 }
 
-func askStore(ctx context.Context, url string, config *settings.Config, options []tasks.Option) (orders tasks.Orders, _ []tasks.Assessment, err error) {
+func askStore(ctx context.Context, url string, config *settings.Config, options []tasks.Option) (orders workers.HeartbeatReply, _ []admin.Assessment, err error) {
 	store, err := tasks.Inspect(ctx, url, config.Limits.Limits, options...)
 	if err != nil {
 		return orders, nil, err
@@ -64,22 +66,22 @@ func askStore(ctx context.Context, url string, config *settings.Config, options 
 	if err := store.Ping(ctx); err != nil {
 		return orders, nil, err
 	}
-	if orders, err = store.OrdersFor(ctx, config.Workerd.Name); err != nil {
+	if orders, err = workers.Of(store).MachineControls(ctx, config.Workerd.Name); err != nil {
 		return orders, nil, err
 	}
-	assessments, err := store.Assess(ctx)
+	assessments, err := admin.Of(store).Assess(ctx)
 	return orders, assessments, err
 }
 
-func askGateway(ctx context.Context, config *settings.Config) (tasks.Orders, error) {
+func askGateway(ctx context.Context, config *settings.Config) (workers.HeartbeatReply, error) {
 	store, err := remote.New(config.Workerd.GatewayURL, config.Limits.Limits)
 	if err != nil {
-		return tasks.Orders{}, err
+		return workers.HeartbeatReply{}, err
 	}
 	defer store.Close()
 	if err := store.Ping(ctx); err != nil {
-		return tasks.Orders{}, err
+		return workers.HeartbeatReply{}, err
 	}
 	// A heartbeat that lasts no time lists no daemon.
-	return store.Heartbeat(ctx, tasks.Worker{ID: rand.Text(), Name: config.Workerd.Name}, 0, "")
+	return store.Heartbeat(ctx, workers.Worker{ID: rand.Text(), Name: config.Workerd.Name}, 0, "")
 }

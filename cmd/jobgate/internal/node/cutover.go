@@ -7,6 +7,7 @@ import (
 	"github.com/jobgate/jobgate/compat/cutover"
 	"github.com/jobgate/jobgate/gateway/audit"
 	"github.com/jobgate/jobgate/settings"
+	"github.com/jobgate/jobgate/tasks/legacy"
 )
 
 // standIn is the gateway's place in front of an old server. After the start, only
@@ -19,7 +20,7 @@ type standIn struct {
 
 // openCutover runs without a legacy.url too, since an edit may bring one.
 func (n *Node) openCutover(ctx context.Context) (err error) {
-	if n.cutover.storeIdentity, err = n.store.Identity(ctx); err != nil {
+	if n.cutover.storeIdentity, err = legacy.Of(n.store).Identity(ctx); err != nil {
 		return err
 	}
 	n.gateway.Identify(n.cutover.storeIdentity)

@@ -21,6 +21,8 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/tasks/maintenance"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/workerd"
 	"github.com/jobgate/jobgate/workerd/remote"
 )
@@ -79,7 +81,7 @@ func Open(ctx context.Context, role Role, config *settings.Config, log *slog.Log
 		return nil, err
 	}
 	if role != Gateway {
-		n.Daemon = workerd.New(n.config, n.store, log)
+		n.Daemon = workerd.New(n.config, workerd.Direct(n.store), log)
 	}
 	if role == Workerd {
 		return n, n.openStatus(ctx, n.store.Ping)
@@ -142,11 +144,11 @@ func (n *Node) Run(ctx context.Context) error {
 			return n.Daemon.Run(first)
 		}
 		// A daemon does this for itself, but workers over SOAP cannot.
-		n.store.AbortCancelled(first)
+		workers.Of(n.store).AbortCancelled(first)
 		return nil
 	})
 	if n.store != nil {
-		parts.Go(func() error { return tasks.NewUpkeep(n.store, n.config.Workerd.Lease, n.log).Run(rest) })
+		parts.Go(func() error { return maintenance.New(n.store, n.config.Workerd.Lease, n.log).Run(rest) })
 	}
 	parts.Go(func() error { return n.watchSettings(rest) })
 	for _, run := range n.background {

@@ -17,6 +17,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/gateway/metrics"
 	"github.com/jobgate/jobgate/gateway/probes"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 // tokenEvery is how soon a daemon follows a change of the admin token.
@@ -52,7 +53,7 @@ func (s *status) followToken(ctx context.Context) {
 	token, err := admintoken.Local(n.config)
 	if n.store != nil && n.config.Gateway.AdminToken == "" {
 		// A store that has lost its data gets the old token back, or all sessions would end.
-		token, err = n.store.ShareAdminToken(ctx, cmp.Or(s.token, rand.Text()), false)
+		token, err = admin.Of(n.store).ShareAdminToken(ctx, cmp.Or(s.token, rand.Text()), false)
 	}
 	if s.guard.Load() == nil || err == nil && token != s.token {
 		s.token = token

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/embedded"
 )
 
@@ -20,7 +21,7 @@ func (n *Node) openStore(ctx context.Context, role Role) (err error) {
 	if n.store, err = OpenStore(ctx, n.config); err != nil {
 		return err
 	}
-	assessments, err := n.store.Assess(ctx)
+	assessments, err := admin.Of(n.store).Assess(ctx)
 	for _, a := range assessments {
 		level := slog.LevelInfo
 		if a.Risky || a.Blocked {

@@ -17,6 +17,7 @@ import (
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func logsCommand() *cobra.Command {
@@ -131,7 +132,7 @@ func (p *logPrinter) printRun(id string, run tasks.RunRecord) error {
 	return err
 }
 
-var messageGap = regexp.MustCompile(strings.Replace(regexp.QuoteMeta(tasks.MessageGap(0)), "0", `(\d{1,15})`, 1))
+var messageGap = regexp.MustCompile(strings.Replace(regexp.QuoteMeta(runs.MessageGap(0)), "0", `(\d{1,15})`, 1))
 
 // unread returns what follows an offset in a run's output, and that output's whole
 // length. Of long output the store has a start, a gap and an end that moves on.
@@ -147,7 +148,7 @@ func unread(messages string, offset int) (fresh string, total int) {
 	head, tail := messages[:gap[0]], messages[gap[1]:]
 	tailStart := len(head) + dropped
 	if fresh = head[min(offset, len(head)):]; offset < tailStart {
-		fresh += tasks.MessageGap(int64(tailStart - max(offset, len(head))))
+		fresh += runs.MessageGap(int64(tailStart - max(offset, len(head))))
 	}
 	return fresh + tail[min(max(offset-tailStart, 0), len(tail)):], tailStart + len(tail)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // meter is a bar on a terminal. Elsewhere it is a line for each tenth and each new stage.
@@ -40,7 +41,7 @@ func (m *meter) set(percent int, stage string, words screen.Cell) {
 
 // sayWhy gives a new reason to wait in full, since the bar shows only its start.
 func (m *meter) sayWhy(job api.Job, alsoWithoutBar bool) {
-	if job.Waiting == nil || job.Waiting.Reason == tasks.WaitInLine || job.Waiting.Reason == m.remark {
+	if job.Waiting == nil || job.Waiting.Reason == workers.WaitInLine || job.Waiting.Reason == m.remark {
 		return
 	}
 	if m.remark = job.Waiting.Reason; m.bar != nil || alsoWithoutBar {

@@ -6,13 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestUnreadFollowsOutputPastItsLimit(t *testing.T) {
 	// The whole output is the alphabet.
-	cut := "abcd" + tasks.MessageGap(18) + "wxyz"
+	cut := "abcd" + runs.MessageGap(18) + "wxyz"
 	for offset, want := range map[int]string{
-		0: cut, 2: cut[2:], 10: tasks.MessageGap(12) + "wxyz", 22: "wxyz", 25: "z", 26: "", 30: "",
+		0: cut, 2: cut[2:], 10: runs.MessageGap(12) + "wxyz", 22: "wxyz", 25: "z", 26: "", 30: "",
 	} {
 		fresh, total := unread(cut, offset)
 		assert.Equal(t, []any{want, 26}, []any{fresh, total}, "from %d", offset)

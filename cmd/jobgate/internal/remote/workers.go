@@ -13,6 +13,7 @@ import (
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 func workersCommand() *cobra.Command {
@@ -78,7 +79,7 @@ func slotsLabel(t api.WorkerType) string {
 	return fmt.Sprintf("%d of %d (cores: %s)", t.Running, t.Slots, t.Cores)
 }
 
-func stateCell(state tasks.State, problem string) screen.Cell {
+func stateCell(state workers.State, problem string) screen.Cell {
 	cell := screen.Cell{Text: state.Label, Colour: toneColours[state.Tone]}
 	if problem != "" {
 		cell.Text += ": " + brief(problem)

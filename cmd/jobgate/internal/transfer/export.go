@@ -55,7 +55,7 @@ func (s *session) export(name string) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, closeStore()) }()
-	others, err := store.AdoptAll(s.Ctx)
+	others, err := backup.Of(store).AdoptAll(s.Ctx)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *session) export(name string) (err error) {
 		if slices.ContainsFunc([]string{"type", "status", "day", "from", "to"}, s.Has) {
 			return backup.Write(w, jobs)
 		}
-		controls, err := store.DumpControls(s.Ctx)
+		controls, err := backup.Of(store).DumpControls(s.Ctx)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (s *session) export(name string) (err error) {
 	return nil
 }
 
-func (s *session) selection() (selection tasks.Selection, err error) {
+func (s *session) selection() (selection backup.Selection, err error) {
 	selection.Types = s.types()
 	selection.Statuses, err = s.Statuses()
 	var badPeriod error
@@ -93,13 +93,13 @@ func (s *session) selection() (selection tasks.Selection, err error) {
 }
 
 // dump is the store's Dump with a progress bar.
-func (s *session) dump(store *tasks.Store, selection tasks.Selection, count *int) backup.Jobs {
-	return func(yield func(*tasks.Snapshot, error) bool) {
+func (s *session) dump(store *tasks.Store, selection backup.Selection, count *int) backup.Jobs {
+	return func(yield func(*backup.Snapshot, error) bool) {
 		// It only scales the bar, and Dump meets any error again.
-		total, _ := store.Count(s.Ctx, selection)
+		total, _ := backup.Of(store).Count(s.Ctx, selection)
 		meter := s.Aside.Meter()
 		defer meter.Close()
-		for jobs, err := range readAhead(s.Ctx, store.Dump(s.Ctx, selection), func(job *tasks.Snapshot) *tasks.Snapshot { return job }) {
+		for jobs, err := range readAhead(s.Ctx, backup.Of(store).Dump(s.Ctx, selection), func(job *backup.Snapshot) *backup.Snapshot { return job }) {
 			for _, job := range jobs {
 				if *count++; !yield(job, nil) {
 					return

@@ -14,6 +14,8 @@ import (
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/backup"
+	"github.com/jobgate/jobgate/tasks/legacy"
+	"github.com/jobgate/jobgate/tasks/workers"
 )
 
 // jobImport stores the rows of one file, and counts what became of them.
@@ -41,18 +43,18 @@ func newImport(s *session, store *tasks.Store, file *importFile) *jobImport {
 // readAttempts finds out how often the old server tries a job. Of several machines'
 // settings the highest counts, since any of them may take the job.
 func (run *jobImport) readAttempts() error {
-	workers := run.Config.Workers
-	if workers == nil {
-		published, err := run.store.PublishedSettings(run.Ctx)
+	workerSettings := run.Config.Workers
+	if workerSettings == nil {
+		published, err := workers.Of(run.store).PublishedSettings(run.Ctx)
 		if len(published) > 0 {
-			workers, err = settings.DecodeWorkers(published)
+			workerSettings, err = settings.DecodeWorkers(published)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	most := map[string]int{}
-	for _, machine := range cmp.Or(workers, &settings.Workers{}).Machines {
+	for _, machine := range cmp.Or(workerSettings, &settings.Workers{}).Machines {
 		for _, jobType := range machine.JobTypes {
 			most[tasks.Fold(jobType.Name)] = max(most[tasks.Fold(jobType.Name)], jobType.Attempts)
 		}
@@ -69,40 +71,40 @@ func (run *jobImport) readAttempts() error {
 func (run *jobImport) storeAll(rows backup.Rows) error {
 	meter := run.Aside.Meter()
 	defer meter.Close()
-	for batch, err := range readAhead(run.Ctx, rows, func(row backup.Row) *tasks.Snapshot { return row.Job }) {
+	for batch, err := range readAhead(run.Ctx, rows, func(row backup.Row) *backup.Snapshot { return row.Job }) {
 		if err := cmp.Or(run.storeBatch(batch, meter.Above()), err); err != nil {
 			return err
 		}
 		meter.Show(run.file.read.Load(), run.file.size, screen.Count(run.rows, "row"))
 	}
-	return run.store.CheckImportMemory(run.Ctx, run.unstored)
+	return legacy.Of(run.store).CheckImportMemory(run.Ctx, run.unstored)
 }
 
 // restore stops a table before it has filled the store, which clients are using.
-func (run *jobImport) restore(jobs []*tasks.Snapshot) (results []error, err error) {
+func (run *jobImport) restore(jobs []*backup.Snapshot) (results []error, err error) {
 	if run.Is("dry-run") {
-		results, err = run.store.CheckRestore(run.Ctx, jobs)
+		results, err = backup.Of(run.store).CheckRestore(run.Ctx, jobs)
 		run.unstored += tableBytes(jobs, results)
 		return results, err
 	}
-	if run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
+	if legacy.Of(run.store).CheckImportMemory(run.Ctx, tableBytes(jobs, make([]error, len(jobs)))) != nil {
 		// Rows that will be skipped need no memory.
-		if results, err = run.store.CheckRestore(run.Ctx, jobs); err == nil {
-			err = run.store.CheckImportMemory(run.Ctx, tableBytes(jobs, results))
+		if results, err = backup.Of(run.store).CheckRestore(run.Ctx, jobs); err == nil {
+			err = legacy.Of(run.store).CheckImportMemory(run.Ctx, tableBytes(jobs, results))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return run.store.Restore(run.Ctx, jobs)
+	return backup.Of(run.store).Restore(run.Ctx, jobs)
 }
 
 // retryChanged takes the rows that seem outdated, if the old server has them so again.
-func (run *jobImport) retryChanged(jobs []*tasks.Snapshot, results []error) error {
-	if run.Config.Legacy.URL == "" || !slices.Contains(results, tasks.ErrRowChanged) {
+func (run *jobImport) retryChanged(jobs []*backup.Snapshot, results []error) error {
+	if run.Config.Legacy.URL == "" || !slices.Contains(results, legacy.ErrRowChanged) {
 		return nil
 	}
-	identity, err := run.store.Identity(run.Ctx)
+	identity, err := legacy.Of(run.store).Identity(run.Ctx)
 	if err != nil {
 		return err
 	}
@@ -113,7 +115,7 @@ func (run *jobImport) retryChanged(jobs []*tasks.Snapshot, results []error) erro
 	defer front.Close()
 	for i, job := range jobs {
 		// Without an answer from the old server, the row counts as changed.
-		if errors.Is(results[i], tasks.ErrRowChanged) && front.ConfirmRow(run.Ctx, job.ID) == nil {
+		if errors.Is(results[i], legacy.ErrRowChanged) && front.ConfirmRow(run.Ctx, job.ID) == nil {
 			again, err := run.restore(jobs[i : i+1])
 			if err != nil {
 				return err
@@ -125,7 +127,7 @@ func (run *jobImport) retryChanged(jobs []*tasks.Snapshot, results []error) erro
 }
 
 // tableBytes is the memory for those jobs that are rows of a table, and are not refused.
-func tableBytes(jobs []*tasks.Snapshot, results []error) (bytes int64) {
+func tableBytes(jobs []*backup.Snapshot, results []error) (bytes int64) {
 	for i, result := range results {
 		if result == nil && jobs[i].FromTable {
 			bytes += jobs[i].Footprint()
@@ -135,7 +137,7 @@ func tableBytes(jobs []*tasks.Snapshot, results []error) (bytes int64) {
 }
 
 // restoreControls names each pause, since the operator may have ended it since the export.
-func (run *jobImport) restoreControls(controls *tasks.Controls, remarks *screen.Screen) error {
+func (run *jobImport) restoreControls(controls *backup.Controls, remarks *screen.Screen) error {
 	if controls == nil || len(run.types) > 0 {
 		return nil
 	}
@@ -153,7 +155,7 @@ func (run *jobImport) restoreControls(controls *tasks.Controls, remarks *screen.
 	if run.Is("dry-run") {
 		return nil
 	}
-	return run.store.RestoreControls(run.Ctx, *controls)
+	return backup.Of(run.store).RestoreControls(run.Ctx, *controls)
 }
 
 func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) error {
@@ -165,7 +167,7 @@ func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) err
 	batch = slices.DeleteFunc(batch, func(row backup.Row) bool { return row.Controls != nil })
 	run.rows += len(batch)
 	batch = slices.DeleteFunc(batch, func(row backup.Row) bool { return row.Fault == nil && !run.admits(row.Job) })
-	var jobs []*tasks.Snapshot
+	var jobs []*backup.Snapshot
 	for _, row := range batch {
 		if row.Fault == nil {
 			jobs = append(jobs, row.Job)
@@ -186,9 +188,9 @@ func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) err
 		switch {
 		case errors.Is(row.Fault, tasks.ErrDuplicateID):
 			run.present++
-		case errors.Is(row.Fault, tasks.ErrRowChanged):
+		case errors.Is(row.Fault, legacy.ErrRowChanged):
 			run.changed++
-		case errors.Is(row.Fault, tasks.ErrRowDeleted):
+		case errors.Is(row.Fault, legacy.ErrRowDeleted):
 			run.deleted++
 		case row.Fault != nil:
 			run.rejected++
@@ -202,7 +204,7 @@ func (run *jobImport) storeBatch(batch []backup.Row, remarks *screen.Screen) err
 	return nil
 }
 
-func (run *jobImport) admits(job *tasks.Snapshot) bool {
+func (run *jobImport) admits(job *backup.Snapshot) bool {
 	if len(run.types) > 0 {
 		name := tasks.Fold(job.TypeName())
 		if _, isWanted := run.types[name]; !isWanted {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 // display is a run's store, which shows what it is given and keeps nothing.
@@ -31,15 +32,15 @@ func newDisplay(interrupt context.Context, on *screen.Screen, limits tasks.Limit
 
 func (d *display) Limits() tasks.Limits { return d.limits }
 
-func (d *display) Renew(_ context.Context, _ string, progress tasks.Progress) (reason tasks.Order, _ error) {
+func (d *display) Renew(_ context.Context, _ string, progress runs.Progress) (reason runs.StopReason, _ error) {
 	d.showProgress(progress)
 	if d.interrupt.Err() != nil {
-		reason = tasks.StopForAbort
+		reason = runs.StopForAbort
 	}
 	return reason, nil
 }
 
-func (d *display) showProgress(progress tasks.Progress) {
+func (d *display) showProgress(progress runs.Progress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	percent, note := *cmp.Or(progress.Percent, new(0)), *cmp.Or(progress.Note, new(""))
@@ -103,7 +104,7 @@ func (d *display) showParts(_ context.Context, _ string, earlier int, parts []st
 	return nil
 }
 
-func (d *display) close(result tasks.Result) {
+func (d *display) close(result runs.Result) {
 	d.endLine()
 	if result.Outcome == tasks.RunCompleted && d.progress+*cmp.Or(result.Note, new("")) != "" {
 		result.Percent = new(100)

@@ -16,6 +16,7 @@ import (
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/paths"
 	"github.com/jobgate/jobgate/workerd/process"
 	"github.com/jobgate/jobgate/workerd/runner"
@@ -49,7 +50,7 @@ func Run(ctx context.Context, config *settings.Config, jobType, metadata string,
 
 	began := time.Now()
 	run := &runner.Run{
-		Run:      &tasks.Run{Job: tasks.Job{ID: uuid.NewString(), Type: &jobType, Metadata: &metadata, Attempts: 1}},
+		Run:      &runs.Run{Job: tasks.Job{ID: uuid.NewString(), Type: &jobType, Metadata: &metadata, Attempts: 1}},
 		Program:  machine.NewProgram(handler, runner.Environment(config), jobType, func() {}),
 		Cores:    handler.Cores.Of(cmp.Or(daemon.Cores, runtime.GOMAXPROCS(0))),
 		RenewNow: interrupted, RenewedAt: began,
