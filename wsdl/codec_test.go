@@ -2,6 +2,7 @@ package wsdl_test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -134,19 +135,41 @@ func TestRequestsThatDoNotFitGetTheFaultThatNamesWhy(t *testing.T) {
 
 func TestWhatCannotBeReadWholeNeverBecomesABlankJob(t *testing.T) {
 	for item, cause := range map[string]string{
-		`<a:AddJobRequest href="#ref1"/>`:                                                         "refers to another element with href",
-		`<a:AddJobRequest><a:JobMetadata href="#ref1"/></a:AddJobRequest>`:                        "JobMetadata refers to another element",
-		`<a:AddJobRequest><a:JobType xmlns:z="urn:z" z:Ref="2" i:nil="true"/></a:AddJobRequest>`:  "JobType refers to another element with Ref",
-		`<a:AddJobRequest JobType="Ocr"/>`:                                                        `has the attribute "JobType"`,
-		`<a:AddJobRequest><a:JobType i:nil="true">Ocr</a:JobType></a:AddJobRequest>`:              "is nil, and yet has content",
-		`<a:AddJobRequest><a:JobType>Ocr</a:JobType><a:Metadata>m</a:Metadata></a:AddJobRequest>`: "none of its members: JobId, JobMetadata,",
-		`<a:AddJobRequest><a:job><a:JobType>Ocr</a:JobType></a:job></a:AddJobRequest>`:            `holds "job"`,
+		`<a:AddJobRequest href="#ref1"/>`:                                                                                       "refers to another element with href",
+		`<a:AddJobRequest><a:JobMetadata href="#ref1"/></a:AddJobRequest>`:                                                      "JobMetadata refers to another element",
+		`<a:AddJobRequest><a:JobType xmlns:z="urn:z" z:Ref="2" i:nil="true"/></a:AddJobRequest>`:                                "JobType refers to another element with Ref",
+		`<a:AddJobRequest><a:JobType>Ocr</a:JobType><a:JobMetdata>m</a:JobMetdata><a:Priority>1</a:Priority></a:AddJobRequest>`: `holds "JobMetdata"`,
+		`<a:AddJobRequest><a:UserToken>u</a:UserToken><a:job_type>Ocr</a:job_type></a:AddJobRequest>`:                           `holds "job_type"`,
+		`<a:AddJobRequest><a:JobId/><a:Payload>m</a:Payload></a:AddJobRequest>`:                                                 `holds "Payload"`,
+		`<a:AddJobRequest Build="2" Type="Ocr"><a:UserToken>u</a:UserToken></a:AddJobRequest>`:                                  `has the attribute "Type"`,
+		`<a:AddJobRequest><a:JobType value="Ocr"/></a:AddJobRequest>`:                                                           `has the attribute "value"`,
+		`<a:AddJobRequest JobType="Ocr"/>`:                                                                                      `has the attribute "JobType"`,
+		`<a:AddJobRequest><a:JobType i:nil="true">Ocr</a:JobType></a:AddJobRequest>`:                                            "is nil, and yet has content",
+		`<a:AddJobRequest><a:JobType>Ocr</a:JobType><a:Metadata>m</a:Metadata></a:AddJobRequest>`:                               "none of its members: JobId, JobMetadata,",
+		`<a:AddJobRequest><a:job><a:JobType>Ocr</a:JobType></a:job></a:AddJobRequest>`:                                          `holds "job"`,
 	} {
 		_, err := jobs.Operation("AddJobs").ReadRequest(edited(t, "AddJobs.request", "</request>", item+"</request>"), limits)
 		var fault *wsdl.Fault
 		require.ErrorAs(t, err, &fault, item)
 		assert.Equal(t, wsdl.DeserializationFailed, fault.Code, item)
 		assert.Contains(t, fault.Reason, cause)
+	}
+}
+
+func TestALaterClientMayAddMembersAndLeaveOthersOut(t *testing.T) {
+	for name, changes := range map[string][]string{
+		"a new member":           {"<a:JobType>", "<a:Priority>5</a:Priority><a:JobType>"},
+		"one with a longer name": {"<a:JobType>", "<a:ParentJobId>7</a:ParentJobId><a:JobType>"},
+		"one that is nil":        {"<a:JobType>", `<a:Token i:nil="true"/><a:JobType>`},
+		"a new parameter":        {"</request>", "</request><options>fast</options>"},
+		"a note on the request":  {"<request ", `<request version="2" `},
+		"a note on a member":     {"<a:JobType>", `<a:JobType xmlns:old="http://www.w3.org/1999/XMLSchema-instance" old:type="string">`},
+	} {
+		request := regexp.MustCompile(`<a:(JobId|UserToken)>[^<]*</a:\w+>`).ReplaceAllString(edited(t, "AddJob.request", changes...), "")
+		parameters, err := addJob.ReadRequest(request, limits)
+		require.NoError(t, err, name)
+		assert.Len(t, parameters.Get("request").Parts(), 2, name)
+		assert.NotEmpty(t, parameters.Get("request", "JobType").Text(), name)
 	}
 }
 

@@ -7,10 +7,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/jobgate/jobgate/wsdl/internal/markup"
 )
 
-var nilAttribute = Name{Space: instanceSpace, Local: "nil"}
+var (
+	nilAttribute = Name{Space: instanceSpace, Local: "nil"}
+	// serializerMarks are the attributes that serializers add to a value that is whole.
+	serializerMarks = []string{"id", "Id", "root", "arrayType"}
+)
+
+// maxUnknown bounds the unknown members of one record that are kept to be looked at.
+const maxUnknown = 100
 
 // Limits bound the shape of a request, and so the memory that reading it takes.
 type Limits struct {
@@ -78,9 +87,24 @@ func (d *decoder) element(element *Element) (Value, error) {
 }
 
 func (d *decoder) content(element *Element) (Value, error) {
-	if err := d.checkAttributes(); err != nil {
-		return Value{}, err
+	var attribute Name
+	for name := range d.AttributeNames() {
+		switch {
+		case name.Local == "href" || strings.EqualFold(name.Local, "ref"):
+			return Value{}, &mismatch{problem: fmt.Sprintf("refers to another element with %s; send each value in its own place, as a copy", name.Local)}
+		case name.Space == instanceSpace, name.Space == envelopeSpace, name.Space == serializationSpace, slices.Contains(serializerMarks, name.Local):
+		case attribute.Local == "" || slices.ContainsFunc(element.Type.Members, func(m Element) bool { return resembles(name, m.Name) }):
+			attribute = name
+		}
 	}
+	value, err := d.value(element)
+	if err == nil && d.isRequest && attribute.Local != "" && takesPlace(attribute, element.Type, &value) {
+		err = &mismatch{problem: fmt.Sprintf("has the attribute %s; values belong in elements", describe(attribute))}
+	}
+	return value, err
+}
+
+func (d *decoder) value(element *Element) (Value, error) {
 	if flag := d.Attribute(nilAttribute); flag != "" {
 		isNil, valid := parseBool(flag)
 		switch {
@@ -112,30 +136,16 @@ func (d *decoder) content(element *Element) (Value, error) {
 	return value, nil
 }
 
-// checkAttributes refuses those that would leave an element blank if they were passed
-// over: a reference to another element, or a value that is written as an attribute.
-func (d *decoder) checkAttributes() error {
-	for name := range d.AttributeNames() {
-		switch {
-		case name.Space == instanceSpace, name.Space == envelopeSpace:
-		case slices.Contains([]string{"id", "Id", "root", "Size", "arrayType"}, name.Local): // what serializers add to a value that is whole
-		case name.Local == "href" || strings.EqualFold(name.Local, "ref"):
-			return &mismatch{problem: fmt.Sprintf("refers to another element with %s; send each value in its own place, as a copy", name.Local)}
-		default:
-			return &mismatch{problem: fmt.Sprintf("has the attribute %s; values belong in elements", describe(name))}
-		}
-	}
-	return nil
-}
-
 // record takes members in any order.
 func (d *decoder) record(t *Type) (Value, error) {
 	record := Record("", make([]Value, 0, len(t.Members))...)
-	var unknown Name
+	var unknown []Name
 	err := d.eachChild(func() error {
 		member := d.findAmong(t.Members)
 		if member == nil {
-			unknown = d.Name()
+			if isNil, _ := parseBool(d.Attribute(nilAttribute)); d.isRequest && !isNil && len(unknown) < maxUnknown {
+				unknown = append(unknown, d.Name())
+			}
 			return d.skipUnknown(t)
 		}
 		if record.member(member.Name.Local) != nil {
@@ -150,18 +160,29 @@ func (d *decoder) record(t *Type) (Value, error) {
 			err = &mismatch{member.Name.Local, "is required"}
 		}
 	}
-	if err == nil && d.isRequest && unknown.Local != "" && !isLaterVersion(t, &record) {
-		err = &mismatch{problem: fmt.Sprintf("holds %s, which is none of its members: %s", describe(unknown), memberNames(t))}
+	for _, name := range unknown {
+		if err == nil && takesPlace(name, t, &record) {
+			err = &mismatch{problem: fmt.Sprintf("holds %s, which is none of its members: %s", describe(name), memberNames(t))}
+		}
 	}
 	return record, err
 }
 
-// isLaterVersion tells a record whose unknown members were added to its type from one whose
-// caller misspelt or misplaced them. A proxy sends every nillable member that it knows.
-func isLaterVersion(t *Type, record *Value) bool {
-	isWrapper := t.Name.Local == ""
-	return !isWrapper && slices.ContainsFunc(record.parts, func(v Value) bool { return !v.IsNil() }) &&
-		!slices.ContainsFunc(t.Members, func(m Element) bool { return m.Nillable && record.member(m.Name.Local) == nil })
+// takesPlace tells a name under which a caller has misplaced a value from one that a later
+// version of the contract has added: without it the value is blank, or lacks a member like it.
+func takesPlace(unknown Name, t *Type, value *Value) bool {
+	if t.Kind != KindRecord {
+		return value.isBlank()
+	}
+	return slices.ContainsFunc(t.Members, func(m Element) bool {
+		return value.member(m.Name.Local) == nil && (value.isBlank() || resembles(unknown, m.Name))
+	})
+}
+
+// resembles reports whether a name is a member's, shortened or with a slip, such as Metadata or job_type.
+func resembles(name, member Name) bool {
+	written, meant := strings.ToLower(name.Local), strings.ToLower(member.Local)
+	return strings.Contains(meant, written) || len(written) <= 2*len(meant) && levenshtein.ComputeDistance(written, meant) <= len(meant)/4
 }
 
 func memberNames(t *Type) string {

@@ -1,6 +1,9 @@
 package wsdl
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Value is the content of an element. The zero Value is nil, and so is what Get
 // finds where a member is absent. Reading a value as another kind than it has,
@@ -70,6 +73,14 @@ func Strings(name string, texts []string) Value {
 
 // IsNil reports whether the element was nil or absent.
 func (v Value) IsNil() bool { return v.kind == 0 }
+
+// isBlank reports whether a value is nil, the empty text, or holds only such values.
+func (v Value) isBlank() bool {
+	if v.kind == KindRecord || v.kind == KindList {
+		return !slices.ContainsFunc(v.parts, func(part Value) bool { return !part.isBlank() })
+	}
+	return v.IsNil() || v.kind == KindString && v.text == ""
+}
 
 // Get returns a member of a record, or with more names a member of that member.
 func (v Value) Get(path ...string) Value {
