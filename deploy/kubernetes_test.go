@@ -44,7 +44,7 @@ func startCluster(t *testing.T) cluster {
 		"kubectl", "--server", "https://" + addr, "--certificate-authority", certificate.CertFile, "--token", token, "--namespace", "jobgate",
 	}}
 	ready := slices.Concat(c.kubectl, []string{"get", "--raw", "/readyz"})
-	for deadline := time.Now().Add(4 * testbed.Patience); c.command(ready...).Run() != nil; time.Sleep(500 * time.Millisecond) {
+	for deadline := time.Now().Add(4 * testbed.Timeout); c.command(ready...).Run() != nil; time.Sleep(500 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "the API server did not start")
 	}
 	return c

@@ -138,7 +138,7 @@ func get(t *testing.T, url, token string) string {
 
 func awaitReady(t *testing.T, addr string) {
 	t.Helper()
-	require.Eventually(t, func() bool { return testbed.Ready("http://" + addr) }, testbed.Patience, 10*time.Millisecond, "%s is not ready", addr)
+	require.Eventually(t, func() bool { return testbed.Ready("http://" + addr) }, testbed.Timeout, 10*time.Millisecond, "%s is not ready", addr)
 }
 
 func needRoot(t *testing.T) {
@@ -157,7 +157,7 @@ func onlyAtFullSize(t *testing.T) {
 
 // addJob is the arguments that run a job to its end, and print its metadata.
 func addJob(jobType, metadata string) []string {
-	return []string{"jobs", "add", jobType, metadata, "--wait", "--timeout", (4 * testbed.Patience).String()}
+	return []string{"jobs", "add", jobType, metadata, "--wait", "--timeout", (4 * testbed.Timeout).String()}
 }
 
 // assertWorksAlone runs an installed jobgate in an empty folder, with no config file.

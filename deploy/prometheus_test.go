@@ -46,7 +46,7 @@ func TestTheRulesUseSeriesThatAreServed(t *testing.T) {
 		"JOBGATE_WORKERD_HANDLERS=[{type: Ocr, command: [false]}]", "JOBGATE_SCHEDULES=[{name: yearly, cron: 0 0 1 1 *, type: Ocr}]")
 	server.start(jobgate, "serve")
 	awaitReady(t, addr)
-	server.fail(jobgate, "jobs", "watch", server.run(jobgate, "schedules", "run", "yearly"), "--timeout", testbed.Patience.String())
+	server.fail(jobgate, "jobs", "watch", server.run(jobgate, "schedules", "run", "yearly"), "--timeout", testbed.Timeout.String())
 	soap := wsdl.Client{URL: "http://" + addr + "/JobService.svc", Contract: wsdl.JobService(wsdl.JobProcessor)}
 	_, err := soap.Call(t.Context(), "AddJob", wsdl.Record("request", wsdl.String("JobType", "Ocr")))
 	require.NoError(t, err)

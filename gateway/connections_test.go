@@ -208,7 +208,7 @@ func TestACallInProgressOutlivesAStop(t *testing.T) {
 			another.Close()
 		}
 		return err != nil
-	}, testbed.Patience, time.Millisecond)
+	}, testbed.Timeout, time.Millisecond)
 
 	assert.Equal(t, http.StatusOK, c.send(message).status())
 	assert.Equal(t, []string{"late"}, stored(t, g))

@@ -24,7 +24,7 @@ var (
 	addJob   = contract.Operation("AddJob")
 
 	web = &http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: testbed.Patience},
+		Transport:     &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: testbed.Timeout},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 )

@@ -71,10 +71,10 @@ func TestARenewedCertificateAppliesOnceItsPairIsWhole(t *testing.T) {
 	require.NoError(t, os.Rename(renewed.CertFile, files.CertFile))
 	require.Eventually(t, func() bool {
 		return assert.True(t, connects(old)) && strings.Contains(g.Log(), "keeping the last good certificate")
-	}, testbed.Patience, 100*time.Millisecond)
+	}, testbed.Timeout, 100*time.Millisecond)
 
 	require.NoError(t, os.Rename(renewed.KeyFile, files.KeyFile))
-	require.Eventually(t, func() bool { return connects(current) }, testbed.Patience, 100*time.Millisecond)
+	require.Eventually(t, func() bool { return connects(current) }, testbed.Timeout, 100*time.Millisecond)
 	assert.False(t, connects(old))
 	assert.Equal(t, 1, strings.Count(g.Log(), "the certificate has changed"))
 }

@@ -220,7 +220,7 @@ func TestWaitingCallEndsWithAJobOrWithTheGateway(t *testing.T) {
 		w.Eventually(func() bool {
 			fleet, _ := workers.Of(w.gateway.Store).Fleet(t.Context())
 			return len(fleet.Workers) > 0 && fleet.Workers[0].Name == machine
-		}, testbed.Patience, 10*time.Millisecond)
+		}, testbed.Timeout, 10*time.Millisecond)
 	}
 	wait("B")
 	id := w.add()

@@ -55,7 +55,7 @@ func (o operator) run(arguments ...string) commandResult {
 
 func (o operator) runProgram(program string, arguments ...string) commandResult {
 	o.t.Helper()
-	ctx, cancel := context.WithTimeout(o.t.Context(), testbed.Patience)
+	ctx, cancel := context.WithTimeout(o.t.Context(), testbed.Timeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(ctx, program, arguments...)

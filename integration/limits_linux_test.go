@@ -84,7 +84,7 @@ func (g *besieged) postOn(conn net.Conn, p posting, chunked bool) (answer string
 	if chunked {
 		framing, end = fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n", len(p.body)), "\r\n0\r\n\r\n"
 	}
-	_ = conn.SetDeadline(time.Now().Add(4 * testbed.Patience))
+	_ = conn.SetDeadline(time.Now().Add(4 * testbed.Timeout))
 	_, err = io.Copy(conn, io.MultiReader(strings.NewReader(g.head(p)+framing), &byPieces{p.body}, strings.NewReader(end)))
 	if err != nil {
 		return "", err

@@ -34,7 +34,7 @@ func startRedis(t *testing.T) string { return "redis: {url: '" + testbed.StartRe
 // eventually is require.Eventually on the test's own goroutine, where the condition may fail the test.
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(testbed.Patience); !condition(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(10 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "waited in vain until %s", what)
 	}
 }

@@ -47,7 +47,7 @@ func startWindows(t *testing.T) *windows {
 
 func (w *windows) server(option string) {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.t.Context(), 2*testbed.Patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), 2*testbed.Timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, "wineserver", option)
 	command.Env = w.Command("").Env

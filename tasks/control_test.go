@@ -175,7 +175,7 @@ func TestListenerHearsOfChanges(t *testing.T) {
 		f.background(func(ctx context.Context) {
 			workers.Of(f.store).Listen(ctx, workers.Listener{
 				Run:       func(token string) { heard <- "run " + token },
-				Controls:  func() { heard <- "orders" },
+				Controls:  func() { heard <- "controls" },
 				Connected: func() { heard <- "connected" },
 			})
 		})
@@ -183,7 +183,7 @@ func TestListenerHearsOfChanges(t *testing.T) {
 			select {
 			case got := <-heard:
 				f.Equal(want, got)
-			case <-time.After(testbed.Patience):
+			case <-time.After(testbed.Timeout):
 				f.Fail("never heard " + want)
 			}
 		}
@@ -203,6 +203,6 @@ func TestListenerHearsOfChanges(t *testing.T) {
 		expect("run " + run.Token)
 		f.Equal([]bool{true, false}, []bool{f.get(cancelled).MustAbort, f.get(waiting).MustAbort})
 		f.NoError(workers.Of(f.store).SetPaused(f.ctx, "Worker1", true))
-		expect("orders")
+		expect("controls")
 	})
 }

@@ -64,7 +64,7 @@ func TestReplicaStandsInForAnAppendOnlyFileThroughAFailover(t *testing.T) {
 	replica := testbed.StartRedis(t, append([]string{"--appendonly", "no", "--replicaof"}, strings.Split(primary.Addr, ":")...)...)
 	require.Eventually(t, func() bool {
 		return strings.Contains(replica.Do("INFO", "replication").(string), "master_link_status:up")
-	}, testbed.Patience, 5*time.Millisecond)
+	}, testbed.Timeout, 5*time.Millisecond)
 	require.NoError(t, tryOpen(t, primary.URL))
 	require.ErrorContains(t, tryOpen(t, replica.URL), "this is a replica of "+primary.Addr)
 
@@ -80,7 +80,7 @@ func TestSentinelsPrimaryIsAcceptedWhileItsReplicasAreAway(t *testing.T) {
 	for _, replica := range group.Replicas() {
 		replica.Kill()
 	}
-	require.Eventually(t, func() bool { return figure(primary, "replication", "connected_slaves:") == 0 }, testbed.Patience, 5*time.Millisecond)
+	require.Eventually(t, func() bool { return figure(primary, "replication", "connected_slaves:") == 0 }, testbed.Timeout, 5*time.Millisecond)
 	require.NoError(t, tryOpen(t, group.URL))
 	require.ErrorContains(t, tryOpen(t, primary.URL), notDurable)
 }

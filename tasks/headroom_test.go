@@ -144,7 +144,7 @@ func TestClaimsAreHeldBackBeforeOutputFillsRedis(t *testing.T) {
 		for _, id := range done {
 			kept, err := f.store.Messages(f.ctx, id, 0)
 			f.NoError(err)
-			f.True(kept == string(output))
+			f.Equal(string(output), kept)
 			f.NoError(f.store.Delete(f.ctx, id))
 			ended++
 		}

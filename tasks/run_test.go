@@ -202,7 +202,7 @@ func TestSlotLimitsBoundRunsAcrossDaemons(t *testing.T) {
 		f.Equal(runs.MachineFull, f.noJob(with("Video", "A", runs.SlotLimits{Machine: 1})))
 
 		f.NoError(f.store.Delete(f.ctx, run.Job.ID))
-		f.Equal(runs.FleetFull, f.noJob(with("Ocr", "B", runs.SlotLimits{Fleet: 1})), "a deleted job's process still holds its seat")
+		f.Equal(runs.FleetFull, f.noJob(with("Ocr", "B", runs.SlotLimits{Fleet: 1})), "a deleted job's process still holds its slot")
 		f.finish(run, completed)
 		f.take(with("Ocr", "B", runs.SlotLimits{Fleet: 1, Type: 1, Machine: 1}))
 	})

@@ -68,7 +68,7 @@ func startReplicated(t testing.TB) server {
 }
 
 func adminOf(t testing.TB, server *testbed.Redis, database int) *redis.Client {
-	client := redis.NewClient(&redis.Options{Addr: server.Addr, DB: database, Protocol: 2, ReadTimeout: testbed.Patience})
+	client := redis.NewClient(&redis.Options{Addr: server.Addr, DB: database, Protocol: 2, ReadTimeout: testbed.Timeout})
 	t.Cleanup(func() { client.Close() })
 	return client
 }

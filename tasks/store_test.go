@@ -4,6 +4,7 @@ import (
 	"net"
 	"testing"
 
+	miniserver "github.com/alicebob/miniredis/v2/server"
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/integration/testbed"
@@ -68,6 +69,18 @@ func TestClusterIsRefused(t *testing.T) {
 	t.Parallel()
 	_, err := tasks.Open(t.Context(), testbed.StartRedis(t, "--cluster-enabled", "yes").URL, tasks.DefaultLimits)
 	require.ErrorContains(t, err, "Redis Cluster")
+}
+
+func TestRedisFromBeforeHelloIsRefusedByItsVersion(t *testing.T) {
+	t.Parallel()
+	old, err := miniserver.NewServer("127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(old.Close)
+	require.NoError(t, old.Register("INFO", func(peer *miniserver.Peer, _ string, _ []string) {
+		peer.WriteBulk("# Server\r\nredis_version:5.0.14\r\n")
+	}))
+	_, err = tasks.Open(t.Context(), "redis://"+old.Addr().String(), tasks.DefaultLimits)
+	require.ErrorContains(t, err, "needs Redis 6.2 or later, and this is 5.0.14")
 }
 
 func TestBadURLKeepsItsPasswordToItself(t *testing.T) {

@@ -210,7 +210,7 @@ var (
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(testbed.Patience); !condition(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(5 * time.Millisecond) {
 		f.True(time.Now().Before(deadline), "waited in vain until %s", what)
 	}
 }

@@ -126,9 +126,9 @@ type shownJob struct {
 func (f *fixture) showStore() shownStore {
 	page, err := f.store.Search(f.ctx, tasks.Filter{}, "", tasks.MaxPageSize)
 	f.NoError(err)
-	orders, err := workers.Of(f.store).MachineControls(f.ctx, "Resting")
+	controls, err := workers.Of(f.store).MachineControls(f.ctx, "Resting")
 	f.NoError(err)
-	all := shownStore{Listed: f.listed("user"), Settings: string(orders.Settings), Paused: orders.Paused}
+	all := shownStore{Listed: f.listed("user"), Settings: string(controls.Settings), Paused: controls.Paused}
 	for _, found := range page.Jobs {
 		job := shownJob{Job: f.get(found.ID)}
 		job.Runs, err = f.store.Runs(f.ctx, found.ID)

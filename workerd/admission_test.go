@@ -139,7 +139,7 @@ func TestABacklogDoesNotKeepTheMachinesSlotsFromAnotherType(t *testing.T) {
 	f.untilMarked("first", 1)
 	backlog := f.addMany(200)
 	f.addJob(tasks.NewJob{Type: new("Video"), Metadata: new("mark video\nawait end")})
-	f.until("the other type waits for a seat", func() bool { return d.State().Types[1].Hold == workers.HoldMachine })
+	f.until("the other type waits for a slot", func() bool { return d.State().Types[1].Hold == workers.HoldMachine })
 	f.touch("release")
 	f.untilMarked("video", 1)
 	f.Equal(tasks.Completed, f.get(first).Status)

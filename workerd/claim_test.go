@@ -12,31 +12,31 @@ import (
 	"github.com/jobgate/jobgate/workerd"
 )
 
-// meddling lets a test decide what becomes of a daemon's first relay and its repeats.
+// meddling lets a test decide what becomes of a daemon's first FinishAndClaim and its repeats.
 type meddling struct {
 	workerd.Store
-	first func(relay func() (runs.FinishAndClaimReply, error)) (runs.FinishAndClaimReply, error)
-	// finishesOnly plays a gateway that does not know of relays, after the first.
+	first func(send func() (runs.FinishAndClaimReply, error)) (runs.FinishAndClaimReply, error)
+	// finishesOnly plays a gateway that does not know FinishAndClaim, after the first.
 	finishesOnly bool
 	once         sync.Once
 }
 
-func (m *meddling) FinishAndClaim(ctx context.Context, token, id string, r runs.Result, c runs.Claim) (relayed runs.FinishAndClaimReply, err error) {
-	relay := func() (runs.FinishAndClaimReply, error) { return m.Store.FinishAndClaim(ctx, token, id, r, c) }
+func (m *meddling) FinishAndClaim(ctx context.Context, token, id string, r runs.Result, c runs.Claim) (reply runs.FinishAndClaimReply, err error) {
+	send := func() (runs.FinishAndClaimReply, error) { return m.Store.FinishAndClaim(ctx, token, id, r, c) }
 	isFirst := false
 	m.once.Do(func() { isFirst = true })
 	switch {
 	case isFirst:
-		return m.first(relay)
+		return m.first(send)
 	case m.finishesOnly:
-		relayed.Stored, err = m.Finish(ctx, token, id, r)
-		return relayed, err
+		reply.Stored, err = m.Finish(ctx, token, id, r)
+		return reply, err
 	}
-	return relay()
+	return send()
 }
 
-// relaysThrough runs two jobs in one slot, under a lease that does not run out.
-func (f *fixture) relaysThrough(m *meddling) {
+// runTwoThrough runs two jobs in one slot, under a lease that does not run out.
+func (f *fixture) runTwoThrough(m *meddling) {
 	f.between = func(store workerd.Store) workerd.Store { m.Store = store; return m }
 	first, second := f.add("mark ready", "await release"), f.add("mark second")
 	d := f.start(func(p plan) { p.Workerd.Lease = time.Hour })
@@ -48,24 +48,24 @@ func (f *fixture) relaysThrough(m *meddling) {
 	f.Len(f.marked("second"), 1)
 }
 
-func TestJobOfALostRelayIsGivenBackIfTheRepeatDoesNotBringIt(t *testing.T) {
+func TestJobOfALostFinishAndClaimIsGivenBackIfTheRepeatDoesNotBringIt(t *testing.T) {
 	f := newFixture(t)
 	var lost runs.FinishAndClaimReply
-	f.relaysThrough(&meddling{finishesOnly: true, first: func(relay func() (runs.FinishAndClaimReply, error)) (runs.FinishAndClaimReply, error) {
-		lost, _ = relay()
+	f.runTwoThrough(&meddling{finishesOnly: true, first: func(send func() (runs.FinishAndClaimReply, error)) (runs.FinishAndClaimReply, error) {
+		lost, _ = send()
 		return runs.FinishAndClaimReply{}, tasks.ErrUnavailable
 	}})
 	f.NotNil(lost.Next)
 }
 
-func TestJobThatIsResetBetweenTwoCopiesOfARelayRunsAgain(t *testing.T) {
+func TestJobThatIsResetBetweenTwoCopiesOfAFinishAndClaimRunsAgain(t *testing.T) {
 	f := newFixture(t)
 	var repeat runs.FinishAndClaimReply
-	f.relaysThrough(&meddling{first: func(relay func() (runs.FinishAndClaimReply, error)) (_ runs.FinishAndClaimReply, err error) {
-		if lost, _ := relay(); lost.Next != nil {
+	f.runTwoThrough(&meddling{first: func(send func() (runs.FinishAndClaimReply, error)) (_ runs.FinishAndClaimReply, err error) {
+		if lost, _ := send(); lost.Next != nil {
 			_, _ = f.store.Reset(f.ctx, lost.Next.Job.ID, tasks.Changes{})
 		}
-		repeat, err = relay()
+		repeat, err = send()
 		return repeat, err
 	}})
 	f.True(repeat.TokenSpent)

@@ -144,7 +144,7 @@ func (f *fixture) start(changes ...func(plan)) daemon {
 }
 
 // patient is for jobs that must get to stop by themselves, however slow the machine.
-func patient(p plan) { p.Workerd.CancelGrace = testbed.Patience }
+func patient(p plan) { p.Workerd.CancelGrace = testbed.Timeout }
 
 func slots(count int) func(plan)    { return func(p plan) { p.jobType.MaxNumberOfJobs = count } }
 func attempts(count int) func(plan) { return func(p plan) { p.jobType.Attempts = count } }
@@ -217,7 +217,7 @@ func (f *fixture) runs(id string) []tasks.RunRecord {
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(2 * testbed.Patience); !condition(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * testbed.Timeout); !condition(); time.Sleep(10 * time.Millisecond) {
 		f.True(time.Now().Before(deadline), "waited in vain until %s", what)
 	}
 }

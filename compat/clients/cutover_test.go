@@ -47,7 +47,7 @@ func startFront(t *testing.T, store *tasks.Store) frontGateway {
 
 // standBefore leaves all types but some on the old server, and returns the gateway's own address.
 func (g frontGateway) standBefore(old string, moved ...string) string {
-	legacy := settings.Legacy{URL: old, Types: []string{"*"}, Except: moved, Timeout: testbed.Patience}
+	legacy := settings.Legacy{URL: old, Types: []string{"*"}, Except: moved, Timeout: testbed.Timeout}
 	front, err := cutover.New(legacy, g.store, storeIdentity, slog.New(slog.NewTextHandler(g.t.Output(), nil)), audit.Caller)
 	require.NoError(g.t, err)
 	g.t.Cleanup(front.Close)

@@ -31,7 +31,7 @@ func onEachStore(t *testing.T, test func(*testing.T, *gatewaytest.Gateway)) {
 // run returns what a program prints, once it has succeeded.
 func run(t *testing.T, program string, arguments ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 4*testbed.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*testbed.Timeout)
 	defer cancel()
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, testbed.Program(t, program), arguments...)

@@ -85,7 +85,7 @@ func start(t *testing.T) *fixture {
 		(*f.meddler.Load())(call{path.Base(strings.Trim(r.Header.Get("Soapaction"), `"`)), w, r, f.there})
 	}))
 	t.Cleanup(f.web.Close)
-	f.front = f.newFront(f.web.URL, testbed.Patience)
+	f.front = f.newFront(f.web.URL, testbed.Timeout)
 	return f
 }
 

@@ -108,7 +108,7 @@ func TestTheAddressHoldsTheCredentialsForTheOldServer(t *testing.T) {
 	})
 	f.failed(errorOf(f.front.Add(f.ctx, job(oldType))), false, "Basic credentials in legacy.url")
 	for _, folder := range []string{"", "/Jobs/", "/Jobs/jobservice.svc/"} {
-		front := f.newFront(strings.Replace(f.web.URL, "//", "//CORP%5Cjobs:p%40ss@", 1)+folder, testbed.Patience)
+		front := f.newFront(strings.Replace(f.web.URL, "//", "//CORP%5Cjobs:p%40ss@", 1)+folder, testbed.Timeout)
 		f.NoError(errorOf(front.Add(f.ctx, job(oldType))))
 	}
 }

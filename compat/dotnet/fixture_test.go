@@ -64,7 +64,7 @@ func newFixture(t testing.TB, p *platform) *fixture {
 	f.NoError(err)
 	t.Cleanup(func() { f.store.Close() })
 
-	f.config.Workerd.CancelGrace = testbed.Patience
+	f.config.Workerd.CancelGrace = testbed.Timeout
 	f.config.Workerd.Handlers = []settings.Handler{{Type: "*", Dir: t.TempDir()}}
 	f.config.Workers = &settings.Workers{Machines: []settings.Machine{{Name: "*", JobTypes: []settings.JobType{settings.DefaultJobType(theType)}}}}
 	f.handler, f.jobType = &f.config.Workerd.Handlers[0], &f.config.Workers.Machines[0].JobTypes[0]
@@ -132,7 +132,7 @@ func (f *fixture) messages(id string, run int) string {
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	f.Eventually(condition, 2*testbed.Patience, 10*time.Millisecond, "waited in vain until %s", what)
+	f.Eventually(condition, 2*testbed.Timeout, 10*time.Millisecond, "waited in vain until %s", what)
 }
 
 func (f *fixture) untilPercent(id string, percent int) {

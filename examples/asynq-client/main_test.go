@@ -32,7 +32,7 @@ func TestEnqueuedTasksAreJobs(t *testing.T) {
 		return strings.TrimSpace(string(printed))
 	}
 	ended := func(id string) *tasks.Job {
-		ctx, cancel := context.WithTimeout(t.Context(), testbed.Patience)
+		ctx, cancel := context.WithTimeout(t.Context(), testbed.Timeout)
 		defer cancel()
 		job, err := store.Wait(ctx, id)
 		require.NoError(t, err)

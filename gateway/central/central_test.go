@@ -44,7 +44,7 @@ func TestSettingsReachAStoreThatWasDownOrLostThem(t *testing.T) {
 	server.Kill()
 	publisher.Set(second)
 	server.Start()
-	require.Eventually(t, holds(second), testbed.Patience, 20*time.Millisecond)
+	require.Eventually(t, holds(second), testbed.Timeout, 20*time.Millisecond)
 	require.NoError(t, store.Redis().FlushDB(t.Context()).Err())
-	require.Eventually(t, holds(second), testbed.Patience, 20*time.Millisecond)
+	require.Eventually(t, holds(second), testbed.Timeout, 20*time.Millisecond)
 }

@@ -113,7 +113,7 @@ func TestOutagesShowAndPass(t *testing.T) {
 	for percent := 1; f.Eval(`document.querySelector("[role=progressbar]").ariaValueNow`) == "0"; percent++ {
 		f.LessOrEqual(percent, 100, "the stream did not come back")
 		_, _ = runs.Of(f.store).Renew(t.Context(), run.Token, runs.Progress{Percent: &percent}) // it may meet a dead connection
-		time.Sleep(testbed.Patience / 100)
+		time.Sleep(testbed.Timeout / 100)
 	}
 
 	f.Click(action("logout"))

@@ -55,7 +55,7 @@ func (s site) answers(status int, path, token string) {
 
 func (s site) untilOne(series string) {
 	s.t.Helper()
-	for deadline := time.Now().Add(testbed.Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(testbed.Timeout); ; time.Sleep(20 * time.Millisecond) {
 		if _, body := s.get("/metrics", metricsToken); parse(s.t, body)[series] == 1 {
 			return
 		}
@@ -85,7 +85,7 @@ func TestWorkerdAnswersProbesAndScrapes(t *testing.T) {
 	const newToken = "a-new-admin-token"
 	_, err := admin.Of(gateway.Store).ShareAdminToken(t.Context(), newToken, true)
 	require.NoError(t, err)
-	for deadline := time.Now().Add(testbed.Patience); time.Now().Before(deadline); time.Sleep(time.Second) {
+	for deadline := time.Now().Add(testbed.Timeout); time.Now().Before(deadline); time.Sleep(time.Second) {
 		if status, _ := worker.get("/metrics", gateway.AdminToken); status == http.StatusUnauthorized {
 			break
 		}

@@ -51,7 +51,7 @@ func (v visit) nextQuestion() string {
 	select {
 	case question := <-v.questions:
 		return question
-	case <-time.After(testbed.Patience):
+	case <-time.After(testbed.Timeout):
 		return "no question"
 	}
 }

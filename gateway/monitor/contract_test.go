@@ -90,9 +90,9 @@ func TestQueueButtonsAnswerAsAsynqmons(t *testing.T) {
 			f.expect(f.send(stock, method+" /queues/stock"+verb, "").Code, method+" /queues/ours"+verb)
 		}
 		both("POST", ":pause")
-		_, miss, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: "ours"})
+		_, noJob, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: "ours"})
 		f.NoError(err)
-		f.Equal(runs.QueuePaused, miss)
+		f.Equal(runs.QueuePaused, noJob)
 		both("POST", ":resume")
 		f.claim("ours")
 		both("DELETE", "")

@@ -167,9 +167,9 @@ func (f *fixture) jobIn(state, jobType string) string {
 }
 
 func (f *fixture) claim(jobType string) *runs.Run {
-	run, miss, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 3})
+	run, noJob, err := runs.Of(f.store).Claim(f.ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: "Worker1", Lease: time.Hour, MaxAttempts: 3})
 	f.NoError(err)
-	f.Empty(miss)
+	f.Empty(noJob)
 	return run
 }
 

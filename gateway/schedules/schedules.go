@@ -55,8 +55,8 @@ func (s *Scheduler) Run(ctx context.Context) error {
 
 // RunOnce fires what is due, and returns the time until it has more to do.
 func (s *Scheduler) RunOnce(ctx context.Context) time.Duration {
-	news, rest, err := s.timetable.Tick(ctx)
-	for _, one := range news {
+	events, rest, err := s.timetable.Tick(ctx)
+	for _, one := range events {
 		if one.Err == nil || ctx.Err() == nil {
 			s.tell(one)
 		}
@@ -70,19 +70,19 @@ func (s *Scheduler) RunOnce(ctx context.Context) time.Duration {
 	return retryAfter
 }
 
-func (s *Scheduler) tell(news timetable.Event) {
-	about := []any{"schedule", news.Schedule, "due", news.DueAt}
-	switch news.Verdict {
+func (s *Scheduler) tell(event timetable.Event) {
+	about := []any{"schedule", event.Schedule, "due", event.DueAt}
+	switch event.Verdict {
 	case timetable.FiringAdded:
-		s.log.Info("schedule fired", append(about, "job", news.JobID)...)
+		s.log.Info("schedule fired", append(about, "job", event.JobID)...)
 	case timetable.FiringOverlap:
-		s.warn(news, "firing skipped: an earlier job has not ended", append(about, "job", news.JobID)...)
+		s.warn(event, "firing skipped: an earlier job has not ended", append(about, "job", event.JobID)...)
 	case timetable.FiringLate:
-		s.warn(news, "firing skipped: it is later than max_delay", about...)
+		s.warn(event, "firing skipped: it is later than max_delay", about...)
 	case timetable.FiringRefused:
-		s.warn(news, "cannot fire the schedule yet", append(about, "error", news.Err)...)
+		s.warn(event, "cannot fire the schedule yet", append(about, "error", event.Err)...)
 	case timetable.ScheduleTaken:
-		s.warn(news, "a gateway that started later defines the schedule differently, and its version counts", "schedule", news.Schedule)
+		s.warn(event, "a gateway that started later defines the schedule differently, and its version counts", "schedule", event.Schedule)
 	}
 }
 

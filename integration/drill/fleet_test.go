@@ -197,7 +197,7 @@ func survivors(text string) (found []string) {
 
 // soon reports whether a condition came about. It allows for other faults that are in the way.
 func soon(condition func() bool) bool {
-	for deadline := time.Now().Add(2 * testbed.Patience); !condition(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * testbed.Timeout); !condition(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}

@@ -96,7 +96,7 @@ func TestADeadWorkersJobRunsAgainAtSize(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, tasks.RunLost, runs[0].Outcome)
 			// Timers make up this time, not work. The short form cannot count on a machine to keep them.
-			assert.Less(t, again.Start.Sub(died), testbed.Size(2*testbed.Patience, 20*time.Second))
+			assert.Less(t, again.Start.Sub(died), testbed.Size(2*testbed.Timeout, 20*time.Second))
 		})
 	}
 }

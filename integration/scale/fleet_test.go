@@ -56,7 +56,7 @@ func (s *site) startFleet() {
 	require.Eventually(s.b, func() bool {
 		fleet, _ := workers.Of(s.store).Fleet(ctx)
 		return len(fleet.Workers) == s.types
-	}, testbed.Patience, 100*time.Millisecond)
+	}, testbed.Timeout, 100*time.Millisecond)
 }
 
 // beat outlasts errors, as a daemon does.
@@ -80,21 +80,21 @@ func beat(ctx context.Context, store *tasks.Store, worker workers.Worker) {
 
 // takeJobs is a daemon's lane, with jobs that end at once.
 func (s *site) takeJobs(ctx context.Context, store *tasks.Store, worker, jobType string) {
-	for misses := 0; ctx.Err() == nil; {
-		run, miss, _ := runs.Of(store).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
+	for emptyClaims := 0; ctx.Err() == nil; {
+		run, noJob, _ := runs.Of(store).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
 		began := time.Now()
 		if run != nil {
 			if _, err := runs.Of(store).Finish(ctx, run.Token, run.Job.ID, runs.Result{Outcome: tasks.RunCompleted}); err != nil {
 				s.b.Error(err)
 			}
 			s.started <- began
-			misses = 0
+			emptyClaims = 0
 			continue
 		}
-		misses++
-		runs.Pace(ctx, miss, misses)
+		emptyClaims++
+		runs.Pace(ctx, noJob, emptyClaims)
 		if runs.Of(store).AwaitWork(ctx, jobType); time.Since(began) > time.Second {
-			misses = 0
+			emptyClaims = 0
 		}
 	}
 }

@@ -91,7 +91,7 @@ func getting(paths ...string) func(s *site) {
 	}
 }
 
-// audit makes the upkeep's rarer round due, and waits for it.
+// audit makes the rarer step of maintenance due, and waits for it.
 func (s *site) audit() {
 	ctx, direct := s.b.Context(), s.meter.redis
 	require.NoError(s.b, direct.HDel(ctx, "jobgate:state", "audited").Err())

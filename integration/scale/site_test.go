@@ -79,10 +79,10 @@ func (s *site) add(jobs ...tasks.NewJob) []string {
 
 // runNext claims a type's next job and ends it.
 func (s *site) runNext(jobType, worker string, result runs.Result) {
-	run, miss, err := runs.Of(s.store).Claim(s.b.Context(),
+	run, noJob, err := runs.Of(s.store).Claim(s.b.Context(),
 		runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})
 	require.NoError(s.b, err)
-	require.Empty(s.b, miss)
+	require.Empty(s.b, noJob)
 	_, err = runs.Of(s.store).Finish(s.b.Context(), run.Token, run.Job.ID, result)
 	require.NoError(s.b, err)
 }

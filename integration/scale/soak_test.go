@@ -146,7 +146,7 @@ func (s *soak) call(operation string, members ...wsdl.Value) {
 }
 
 func (s *soak) await(id string, status tasks.Status) {
-	ctx, cancel := context.WithTimeout(s.t.Context(), testbed.Patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), testbed.Timeout)
 	defer cancel()
 	for job, err := range s.store.Watch(ctx, id) {
 		require.NoError(s.t, err)

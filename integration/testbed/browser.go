@@ -114,7 +114,7 @@ func (tab *Tab) Tolerate(texts ...string) {
 // Do runs chromedp's actions.
 func (tab *Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
 	tab.t.Helper()
-	ctx, cancel := context.WithTimeout(tab.Context, Patience)
+	ctx, cancel := context.WithTimeout(tab.Context, Timeout)
 	defer cancel()
 	require.NoError(tab.t, chromedp.Do(ctx, actions...))
 }
@@ -150,7 +150,7 @@ func (tab *Tab) eval(expression string, arguments []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(tab.Context, Patience)
+	ctx, cancel := context.WithTimeout(tab.Context, Timeout)
 	defer cancel()
 	script := fmt.Sprintf("(async ($) => (%s))(%s)", expression, encoded)
 	return chromedp.Run(ctx, chromedp.Evaluate[any](script, chromedp.EvalAwaitPromise))
@@ -169,7 +169,7 @@ func (tab *Tab) Until(condition string, arguments ...any) {
 
 func (tab *Tab) await(done func() bool, what func() string) {
 	tab.t.Helper()
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !done(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			tab.t.Fatalf("waited in vain for %s on:\n%.3000s", what(), tab.Eval(`location + "\n" + document.body.innerText`))
 		}

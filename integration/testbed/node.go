@@ -46,7 +46,7 @@ func (n *Node) Start() *Node {
 
 // Ready reports whether the gateway at a base URL can reach its store.
 func Ready(url string) bool {
-	client := http.Client{Timeout: Patience, Transport: &http.Transport{DisableKeepAlives: true}}
+	client := http.Client{Timeout: Timeout, Transport: &http.Transport{DisableKeepAlives: true}}
 	response, err := client.Get(url + "/readyz")
 	if err != nil {
 		return false

@@ -103,7 +103,7 @@ func (p *Process) AwaitLog(text string) {
 // await gives up as soon as the process has ended.
 func (p *Process) await(what string, happened func() bool) {
 	p.t.Helper()
-	for deadline := time.After(Patience); !happened(); {
+	for deadline := time.After(Timeout); !happened(); {
 		select {
 		case <-time.After(5 * time.Millisecond):
 		case <-p.exited:
@@ -139,7 +139,7 @@ func (p *Process) Wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(2 * Patience):
+	case <-time.After(2 * Timeout):
 		require.FailNow(p.t, "jobgate did not end")
 	}
 	return p.command.ProcessState.ExitCode()

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Patience bounds a wait for something that should happen at once. It is long
+// Timeout bounds a wait for something that should happen at once. It is long
 // because only a failing test waits it out.
-const Patience = 30 * time.Second
+const Timeout = 30 * time.Second
 
 // Redis is a redis-server that belongs to one test.
 type Redis struct {
@@ -72,7 +72,7 @@ func (r *Redis) Start() {
 	}()
 	require.NoError(r.t, <-started)
 	r.process, r.exited = process, exited
-	require.Eventually(r.t, r.answers, Patience, 5*time.Millisecond, "redis-server did not start")
+	require.Eventually(r.t, r.answers, Timeout, 5*time.Millisecond, "redis-server did not start")
 }
 
 // Kill ends the server at once, as a crash would.
@@ -108,7 +108,7 @@ func (r *Redis) Do(args ...any) any {
 }
 
 func (r *Redis) try(args ...any) *redis.Cmd {
-	client := redis.NewClient(&redis.Options{Addr: r.Addr, Protocol: 2, DisableIdentity: true, DialerRetries: 1, MaxRetries: -1, ReadTimeout: Patience})
+	client := redis.NewClient(&redis.Options{Addr: r.Addr, Protocol: 2, DisableIdentity: true, DialerRetries: 1, MaxRetries: -1, ReadTimeout: Timeout})
 	defer client.Close()
 	return client.Do(context.Background(), args...)
 }

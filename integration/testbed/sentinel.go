@@ -46,11 +46,11 @@ func StartSentinel(t testing.TB, redisArgs ...string) *Sentinel {
 		sentinel := startRedis(t, config, "--sentinel")
 		// The usual periods run to seconds, and a Sentinel that is kept from the CPU for two stands aside for 30.
 		sentinel.Do("SENTINEL", "DEBUG", "INFO-PERIOD", 300, "PING-PERIOD", 200, "ASK-PERIOD", 100, "PUBLISH-PERIOD", 200,
-			"TILT-TRIGGER", Patience.Milliseconds())
+			"TILT-TRIGGER", Timeout.Milliseconds())
 		s.Sentinels = append(s.Sentinels, sentinel)
 	}
 	s.URL = fmt.Sprintf("%s?master_name=%s&addr=%s&addr=%s", s.Sentinels[0].URL, masterName, s.Sentinels[1].Addr, s.Sentinels[2].Addr)
-	s.SetDownAfter(2 * Patience)
+	s.SetDownAfter(2 * Timeout)
 	s.await("the Sentinels know each other and the replicas", func() bool {
 		return s.allReport("num-other-sentinels", "2") && s.allReport("num-slaves", "2")
 	})
@@ -88,7 +88,7 @@ func (s *Sentinel) Replace(fault, cure func(primary *Redis)) {
 	fault(old)
 	s.SetDownAfter(500 * time.Millisecond)
 	s.awaitPrimary(old)
-	s.SetDownAfter(2 * Patience)
+	s.SetDownAfter(2 * Timeout)
 	cure(old)
 	s.await("every server follows the new primary", func() bool { return s.followed(s.Primary()) })
 }
@@ -134,7 +134,7 @@ func (s *Sentinel) allReport(fact, value string) bool {
 
 func (s *Sentinel) await(what string, happened func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(2 * Patience); !happened(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * Timeout); !happened(); time.Sleep(25 * time.Millisecond) {
 		require.True(s.t, time.Now().Before(deadline), "waited in vain until %s", what)
 	}
 }

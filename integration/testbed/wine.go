@@ -119,7 +119,7 @@ func (w *Wine) Path(path string) string {
 func (w *Wine) Command(program string, arguments ...string) *exec.Cmd {
 	command := exec.Command(w.launcher[0], slices.Concat(w.launcher[1:], []string{program}, arguments)...)
 	command.Env = slices.Clone(w.env)
-	command.WaitDelay = Patience
+	command.WaitDelay = Timeout
 	return command
 }
 

@@ -19,7 +19,7 @@ func stockOptions(t *testing.T, url string) asynq.RedisClientOpt {
 	parsed, err := asynq.ParseRedisURI(url)
 	require.NoError(t, err)
 	options := parsed.(asynq.RedisClientOpt)
-	options.ReadTimeout = testbed.Patience
+	options.ReadTimeout = testbed.Timeout
 	return options
 }
 

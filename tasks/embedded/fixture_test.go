@@ -110,7 +110,7 @@ func commits(t testing.TB, dir string) (count int) {
 
 func until(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(testbed.Patience); !condition(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(5 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "waited in vain until %s", what)
 	}
 }
@@ -126,7 +126,7 @@ func connect(t testing.TB, url string) client {
 	options, err := redis.ParseURL(url)
 	require.NoError(t, err)
 	options.Protocol, options.MaxRetries, options.DialerRetries = 2, -1, 1
-	options.ReadTimeout, options.WriteTimeout, options.PoolSize = testbed.Patience, testbed.Patience, 64
+	options.ReadTimeout, options.WriteTimeout, options.PoolSize = testbed.Timeout, testbed.Timeout, 64
 	c := client{redis.NewClient(options), t}
 	t.Cleanup(func() { c.Close() })
 	return c
@@ -186,7 +186,7 @@ func dial(t *testing.T, url string) wire {
 	_, address, _ := strings.Cut(url, "@")
 	conn, err := net.Dial("tcp", address)
 	require.NoError(t, err)
-	require.NoError(t, conn.SetDeadline(time.Now().Add(testbed.Patience)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(testbed.Timeout)))
 	t.Cleanup(func() { conn.Close() })
 	return wire{conn, t, bufio.NewReader(conn)}
 }

@@ -120,7 +120,7 @@ func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error
 	}
 	slices.Sort(ids)
 	for batch := range slices.Chunk(slices.Compact(ids), batchSize) {
-		c := &cleanup{folder: f, share: share, hold: filejobs.Of(f.set.store).NewLock(share.inStore, f.set.lease), failed: map[string]error{}}
+		c := &cleanup{folder: f, share: share, lock: filejobs.Of(f.set.store).NewLock(share.inStore, f.set.lease), failed: map[string]error{}}
 		if failure := c.run(ctx, batch); failure != nil {
 			err = failure
 		}
@@ -129,12 +129,12 @@ func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error
 	return running, err
 }
 
-// cleanup is the work under one hold. A file that fails or must wait stays held, so the
+// cleanup is the work under one lock. A file that fails or must wait stays locked, so the
 // next try, by any machine, comes after a lease.
 type cleanup struct {
 	*folder
 	share *share
-	hold  *filejobs.Lock
+	lock  *filejobs.Lock
 
 	running, done []string
 	orphans       []filejobs.File
@@ -142,11 +142,11 @@ type cleanup struct {
 }
 
 func (c *cleanup) run(ctx context.Context, ids []string) error {
-	due, err := c.hold.Due(ctx, ids)
+	due, err := c.lock.Due(ctx, ids)
 	if err != nil {
 		return err
 	}
-	keep := func() error { return errors.Join(ctx.Err(), c.hold.Renew(ctx)) }
+	keep := func() error { return errors.Join(ctx.Err(), c.lock.Renew(ctx)) }
 	for _, file := range due {
 		if err := keep(); err != nil {
 			return err
@@ -156,10 +156,10 @@ func (c *cleanup) run(ctx context.Context, ids []string) error {
 		}
 	}
 	if len(c.done) > 0 {
-		err = c.hold.Forget(ctx, c.done)
+		err = c.lock.Forget(ctx, c.done)
 	}
 	if len(c.orphans) > 0 {
-		err = errors.Join(err, c.hold.Add(ctx, c.orphans, nil))
+		err = errors.Join(err, c.lock.Add(ctx, c.orphans, nil))
 	}
 	if len(c.failed) > 0 {
 		first := slices.Min(slices.Collect(maps.Keys(c.failed)))

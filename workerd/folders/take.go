@@ -81,8 +81,8 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 	if len(paths) == 0 {
 		return false, nil
 	}
-	hold := filejobs.Of(t.set.store).NewLock(share.inStore, t.set.lease)
-	files, err := hold.Reserve(ctx, capacity, paths)
+	lock := filejobs.Of(t.set.store).NewLock(share.inStore, t.set.lease)
+	files, err := lock.Reserve(ctx, capacity, paths)
 	if len(files) == 0 {
 		return false, err
 	}
@@ -93,7 +93,7 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 	for i, file := range files {
 		if file.JobID == "" {
 			t.logSkip(file.Path, "another machine is taking it")
-		} else if err := hold.Renew(ctx); err != nil {
+		} else if err := lock.Renew(ctx); err != nil {
 			return false, err
 		} else if err := share.claim(file, reserved[i].state); err != nil {
 			t.skipFailed(file.Path, err)
@@ -106,7 +106,7 @@ func (t *taker) takeBatch(ctx context.Context) (more bool, err error) {
 	}
 	if len(claimed)+len(unclaimed) > 0 {
 		t.allowed -= len(claimed)
-		err = hold.Add(ctx, claimed, unclaimed)
+		err = lock.Add(ctx, claimed, unclaimed)
 	}
 	return err == nil && (len(files) == len(paths) || len(unclaimed) > 0), err
 }

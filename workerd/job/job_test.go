@@ -117,7 +117,7 @@ func prestart(t *testing.T, command []string, variables ...string) run {
 	p, err := supervisor.Start(process.Spec{Command: command, Env: append(variables, environment...)})
 	require.NoError(t, err)
 	t.Cleanup(p.Close)
-	limit := time.AfterFunc(testbed.Patience, p.Kill)
+	limit := time.AfterFunc(testbed.Timeout, p.Kill)
 	t.Cleanup(func() { limit.Stop() })
 	return run{p, t, bufio.NewReader(p.Reports)}
 }

@@ -163,7 +163,7 @@ func init() {
 	}
 	steps["leave-orphan"] = func(string) {
 		orphan := number(strings.TrimSpace(string(must(exec.Command("sh", "-c", "true & echo $!").Output()))))
-		for start := time.Now(); exists(orphan) && time.Since(start) < testbed.Patience; {
+		for start := time.Now(); exists(orphan) && time.Since(start) < testbed.Timeout; {
 			time.Sleep(5 * time.Millisecond)
 		}
 		fmt.Println("orphan left:", exists(orphan))

@@ -104,7 +104,7 @@ func within[T any](t *testing.T, wait func() T) T {
 	select {
 	case value := <-result:
 		return value
-	case <-time.After(testbed.Patience):
+	case <-time.After(testbed.Timeout):
 		t.Fatal("waited in vain")
 		panic("unreachable")
 	}
@@ -112,5 +112,5 @@ func within[T any](t *testing.T, wait func() T) T {
 
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	require.Eventually(t, condition, testbed.Patience, 5*time.Millisecond, what)
+	require.Eventually(t, condition, testbed.Timeout, 5*time.Millisecond, what)
 }

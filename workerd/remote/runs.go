@@ -88,11 +88,11 @@ func (s *Store) Finish(ctx context.Context, token, jobID string, r runs.Result) 
 // FinishAndClaim is runs.Store.FinishAndClaim.
 func (s *Store) FinishAndClaim(ctx context.Context, token, jobID string, r runs.Result, c runs.Claim) (runs.FinishAndClaimReply, error) {
 	result, err := s.finish(ctx, token, jobID, r, wsdl.Record("Next", claimMembers(c)...))
-	relayed := runs.FinishAndClaimReply{Stored: result.Get("IsStored").Bool(), TokenSpent: result.Get("IsNextSpent").Bool()}
+	reply := runs.FinishAndClaimReply{Stored: result.Get("IsStored").Bool(), TokenSpent: result.Get("IsNextSpent").Bool()}
 	if job := result.Get("NextJob"); !job.IsNil() {
-		relayed.Next, err = s.begin(c.Token, job)
+		reply.Next, err = s.begin(c.Token, job)
 	}
-	return relayed, err
+	return reply, err
 }
 
 func (s *Store) finish(ctx context.Context, token, jobID string, r runs.Result, more ...wsdl.Value) (wsdl.Value, error) {

@@ -60,7 +60,7 @@ func untilHung(t *testing.T, s *supervision) time.Time {
 	require.Eventually(t, func() bool {
 		now = now.Add(settings.DefaultHangAfter)
 		return s.checkHang(now) == nil
-	}, testbed.Patience, 50*time.Millisecond)
+	}, testbed.Timeout, 50*time.Millisecond)
 	return now
 }
 
@@ -91,7 +91,7 @@ func TestUnwrittenHangLimitSparesAJobThatUsesCPU(t *testing.T) {
 	s.child.apply(job.Report{Percent: new(0.0)})
 	for hours := range time.Duration(3) {
 		before, _ := s.child.CPUTime()
-		require.Eventually(t, func() bool { used, _ := s.child.CPUTime(); return used > before }, testbed.Patience, 10*time.Millisecond)
+		require.Eventually(t, func() bool { used, _ := s.child.CPUTime(); return used > before }, testbed.Timeout, 10*time.Millisecond)
 		require.NotNil(t, s.checkHang(time.Now().Add((1+hours)*time.Hour)))
 	}
 }

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// refuseAddsAt is the percentage of the store's memory past which new work is refused,
-	// and StopClaimsAt that past which no job starts. The rest is for the output of those that run.
-	refuseAddsAt, StopClaimsAt = 90, 95
+	// refuseAddsAt is the percentage of the store's memory past which new work is refused.
+	refuseAddsAt = 90
+	// StopClaimsAt is that past which no job starts. The rest is for the output of those that run.
+	StopClaimsAt = 95
 	// JobOverhead is about what a job's keys and index entries take besides its message.
 	JobOverhead = 1 << 10
 	// A reading of the memory lasts this long, or until this process has used a

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -32,12 +33,14 @@ func (c *Conn) checkServer(ctx context.Context) (Info, error) {
 	return info, info.checkEviction()
 }
 
+var tooOld = regexp.MustCompile(`^([1-5]|6\.0)\.`)
+
 func (c *Conn) checkProtocol(ctx context.Context) error {
 	hello, err := c.Redis.Do(ctx, "HELLO", 2).Result()
-	if redis.HasErrorPrefix(err, "unknown command") {
-		return errors.New("jobgate needs Redis 6.2 or later")
-	} else if err != nil {
-		return StoreError(err)
+	if hasCode(err, permanentCode) {
+		// Before 6.0 there is no HELLO.
+		info, _ := c.Info(ctx, "server")
+		hello = []any{"version", info["redis_version"]}
 	}
 	for name, value := range resp.Pairs(hello) {
 		switch {
@@ -46,11 +49,11 @@ func (c *Conn) checkProtocol(ctx context.Context) error {
 				"so they need one primary, alone or under Sentinel")
 		case name == "mode" && value == "sentinel":
 			return errors.New("this is a Sentinel: add ?master_name=NAME to the URL")
-		case name == "version" && strings.HasPrefix(value, "6.0."):
+		case name == "version" && tooOld.MatchString(value):
 			return fmt.Errorf("jobgate needs Redis 6.2 or later, and this is %s", value)
 		}
 	}
-	return nil
+	return StoreError(err)
 }
 
 // Info is a reply to INFO, which hosted services answer even where they deny CONFIG.

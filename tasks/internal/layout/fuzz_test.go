@@ -60,7 +60,7 @@ func laterFields(bytes []byte) (fields []byte) {
 }
 
 func FuzzLuaEditsMessagesAsGoReadsThem(f *testing.F) {
-	client := redis.NewClient(&redis.Options{Addr: testbed.StartRedis(f).Addr, ReadTimeout: testbed.Patience})
+	client := redis.NewClient(&redis.Options{Addr: testbed.StartRedis(f).Addr, ReadTimeout: testbed.Timeout})
 	f.Cleanup(func() { client.Close() })
 	edit := redis.NewScript(lua.Link(`--include message
 		-- A damaged message may give anything, but must not hang Redis.

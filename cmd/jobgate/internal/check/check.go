@@ -51,11 +51,11 @@ func Run(ctx context.Context, file, machine string) *Report {
 	config.Workerd.Name = cmp.Or(machine, config.Workerd.Name)
 	r.Machine = config.Workerd.Name
 	r.checkGateway(config.Gateway)
-	orders := r.checkStore(ctx, config)
-	if orders.Paused {
+	controls := r.checkStore(ctx, config)
+	if controls.Paused {
 		r.add(Warning, "machine", "%s is paused. To end that: jobgate workers resume %[1]s", r.Machine)
 	}
-	r.checkTypes(config.Workerd, r.chooseWorkers(config, orders.Settings))
+	r.checkTypes(config.Workerd, r.chooseWorkers(config, controls.Settings))
 	r.checkPaths(config)
 	r.checkFolders(config.Folders)
 	return r

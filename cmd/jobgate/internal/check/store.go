@@ -18,7 +18,7 @@ import (
 const storeTimeout = 10 * time.Second
 
 // checkStore returns what the store would tell the machine, which is nothing if it cannot be asked.
-func (r *Report) checkStore(ctx context.Context, config *settings.Config) (orders workers.HeartbeatReply) {
+func (r *Report) checkStore(ctx context.Context, config *settings.Config) (controls workers.HeartbeatReply) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var assessments []admin.Assessment
@@ -28,17 +28,17 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (order
 	case err != nil:
 	case config.Workerd.GatewayURL != "":
 		verdict = "The gateway of workerd.gateway_url lets this machine in, and reaches its store."
-		orders, err = askGateway(ctx, config)
+		controls, err = askGateway(ctx, config)
 	case config.Redis.URL == "":
 		verdict = "The embedded store answers."
 		var url string
 		if url, err = embedded.FindURL(config.DataDir); errors.Is(err, embedded.ErrNotRunning) {
 			verdict, err = fmt.Sprintf("Embedded, and not running. `jobgate serve` keeps it in %s", config.DataDir), nil
 		} else if err == nil {
-			orders, assessments, err = askStore(ctx, url, config, options)
+			controls, assessments, err = askStore(ctx, url, config, options)
 		}
 	default:
-		orders, assessments, err = askStore(ctx, config.Redis.URL, config, options)
+		controls, assessments, err = askStore(ctx, config.Redis.URL, config, options)
 	}
 	if err != nil {
 		r.add(Error, "store", "%v", err)
@@ -54,23 +54,23 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (order
 		}
 		r.add(level, "store "+a.Subject, "%s", a.Text)
 	}
-	return orders
+	return controls
 }
 
-func askStore(ctx context.Context, url string, config *settings.Config, options []tasks.Option) (orders workers.HeartbeatReply, _ []admin.Assessment, err error) {
+func askStore(ctx context.Context, url string, config *settings.Config, options []tasks.Option) (controls workers.HeartbeatReply, _ []admin.Assessment, err error) {
 	store, err := tasks.Inspect(ctx, url, config.Limits.Limits, options...)
 	if err != nil {
-		return orders, nil, err
+		return controls, nil, err
 	}
 	defer store.Close()
 	if err := store.Ping(ctx); err != nil {
-		return orders, nil, err
+		return controls, nil, err
 	}
-	if orders, err = workers.Of(store).MachineControls(ctx, config.Workerd.Name); err != nil {
-		return orders, nil, err
+	if controls, err = workers.Of(store).MachineControls(ctx, config.Workerd.Name); err != nil {
+		return controls, nil, err
 	}
 	assessments, err := admin.Of(store).Assess(ctx)
-	return orders, assessments, err
+	return controls, assessments, err
 }
 
 func askGateway(ctx context.Context, config *settings.Config) (workers.HeartbeatReply, error) {
