@@ -17,9 +17,9 @@ var (
 	interpreter = regexp.MustCompile(`^((a|ba|da|z|k|mk|c|tc|fi)?sh|(python|pypy|perl|ruby|php|lua)[\d.]*|py|node(js)?|[gm]?awk|sed|mono|dotnet)$`)
 	// A joiner makes one script of all its arguments.
 	joiner = regexp.MustCompile(`^(cmd|ssh|su|runuser|watch|wsl|.*\.(bat|cmd))$`)
-	// These are the options of launchers and of interpreters whose value is the next word.
-	launcherOption    = regexp.MustCompile(`^(-[ugCsko]|--(user|group|chdir))$`)
-	interpreterOption = regexp.MustCompile(`^([-+][a-z]*[oO]|-[WXIr]|--(require|rcfile))$`)
+	// These match a program and an option of its own whose value is the next word.
+	launcherOption    = regexp.MustCompile(` (-[ugCsko]|--(user|group|chdir))$`)
+	interpreterOption = regexp.MustCompile(`^(\w*sh ([-+][a-z]*[oO]|--rcfile)|py\S* -[WX]|(perl|ruby)\S* -I|(ruby\S*|node(js)?) (-r|--require)|\w*awk -[vF]|php\S* -d)$`)
 	// scriptOption is followed by a script, which some interpreters take more than once.
 	scriptOption = regexp.MustCompile(`^(-[a-z]*[ceE]|--(eval|expression|command))$`)
 )
@@ -37,12 +37,12 @@ func codeIn(command []string) (code []string, what string) {
 	case program == "pwsh" || program == "powershell":
 		return command[:powerShellCode(command)], "the script of " + program
 	case interpreter.MatchString(program):
-		return command[:1+scriptEnd(arguments)], "the script of " + program
+		return command[:1+scriptEnd(program, arguments)], "the script of " + program
 	case launcher.MatchString(program):
-		if slices.Contains(arguments, "-S") || program == "sudo" && (slices.Contains(arguments, "-i") || slices.Contains(arguments, "-s")) {
+		start := firstOperand(program, arguments, launcherSetting, launcherOption)
+		if own := arguments[:start]; slices.Contains(own, "-S") || program == "sudo" && (slices.Contains(own, "-i") || slices.Contains(own, "-s")) {
 			return command, "a command line that " + program + " reads again"
 		}
-		start := firstOperand(arguments, launcherSetting, launcherOption)
 		code, what = codeIn(arguments[start:])
 		return append([]string{command[0]}, code...), what
 	}
@@ -68,9 +68,9 @@ func programName(word string) string {
 
 var option = regexp.MustCompile(`^[-+]`)
 
-func firstOperand(arguments []string, skipped, valueOption *regexp.Regexp) (i int) {
+func firstOperand(program string, arguments []string, skipped, valueOption *regexp.Regexp) (i int) {
 	for ; i < len(arguments) && skipped.MatchString(arguments[i]); i++ {
-		if valueOption.MatchString(arguments[i]) {
+		if valueOption.MatchString(program + " " + arguments[i]) {
 			i++
 		}
 	}
@@ -78,8 +78,8 @@ func firstOperand(arguments []string, skipped, valueOption *regexp.Regexp) (i in
 }
 
 // scriptEnd is how many of an interpreter's arguments come before the script's own.
-func scriptEnd(arguments []string) int {
-	end := min(firstOperand(arguments, option, interpreterOption)+1, len(arguments))
+func scriptEnd(program string, arguments []string) int {
+	end := min(firstOperand(program, arguments, option, interpreterOption)+1, len(arguments))
 	for end > 1 && end+1 < len(arguments) && arguments[end] == arguments[end-2] && scriptOption.MatchString(arguments[end]) {
 		end += 2
 	}

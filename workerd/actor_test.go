@@ -53,6 +53,8 @@ func (a *actor) speak(verb, argument string) bool {
 	case "hear":
 		line, _ := a.open().ReadString('\n')
 		fmt.Print(line)
+	case "save":
+		_ = os.WriteFile(argument, []byte("result"), 0o600)
 	case "mark":
 		_ = os.WriteFile(filepath.Join("marks", argument+"."+strconv.Itoa(os.Getpid())), nil, 0o600)
 	default:

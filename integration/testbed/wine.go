@@ -56,6 +56,9 @@ func StartWine(t testing.TB) *Wine {
 	})
 	w.run(w.env, w.launcher[0], slices.Concat(w.launcher[1:], []string{"wineboot", "--init"})...)
 
+	// Wine finds the share \\localhost\scans in this folder.
+	require.NoError(t, os.MkdirAll(filepath.Join(prefix, "dosdevices", "unc", "localhost", "scans"), 0o700))
+
 	// Go needs ProcessPrng, which Wine 8 has only under its older name.
 	exports := filepath.Join(home, "exports.def")
 	require.NoError(t, os.WriteFile(exports, []byte("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n"), 0o600))

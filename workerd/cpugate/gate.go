@@ -12,7 +12,7 @@ import (
 
 const (
 	sampleEvery = 250 * time.Millisecond
-	// window is the stretch over which use is averaged.
+	// window is the time over which use is averaged.
 	window = 4 * sampleEvery
 	// warmUp is how long a new job may take to start using its CPU.
 	warmUp = 500 * time.Millisecond
@@ -27,7 +27,7 @@ type Gate struct {
 	err      error
 	young    map[*Ticket]bool
 	// burst is how many young jobs there may be. It grows by one for each job
-	// that leaves room, so that jobs with many threads do not all start at once.
+	// that leaves capacity, so that jobs with many threads do not all start at once.
 	burst     int
 	lastStart time.Time
 }

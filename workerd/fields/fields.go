@@ -32,9 +32,9 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// quoted leaves backslashes single, so that a path reads as its client wrote it.
+// quoted escapes no backslash or quote, so that a value reads as its client wrote it.
 func quoted(value string) string {
-	return strings.ReplaceAll(fmt.Sprintf("%.300q", value), `\\`, `\`)
+	return strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(fmt.Sprintf("%.300q", value))
 }
 
 var (
@@ -52,10 +52,14 @@ type Values map[string]string
 // Read returns the value of each field. outputFolder, unless empty, is the default of
 // outputs that have none. An error is an *Error.
 func Read(handler *settings.Handler, text, outputFolder string) (Values, error) {
-	values, source := Values{}, newMetadata(text)
+	values, source := Values{}, metadata{text: text}
 	for i := range handler.Fields {
 		field := &handler.Fields[i]
-		value, err := source.find(field)
+		doc, err := source.documentFor(field)
+		value := ""
+		if err == nil {
+			value, err = doc.find(field.From)
+		}
 		if err != nil {
 			return nil, &Error{field, "", err}
 		}

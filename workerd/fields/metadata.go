@@ -2,7 +2,6 @@ package fields
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/jobgate/jobgate/settings"
 )
@@ -18,38 +17,25 @@ type document interface {
 // metadata is parsed at most once for each syntax, and only if a field needs that.
 type metadata struct {
 	text      string
-	xml, json func() (document, error)
+	xml, json document
 }
 
-func newMetadata(text string) *metadata {
-	return &metadata{
-		text: text,
-		xml:  sync.OnceValues(func() (document, error) { return parseXML(text) }),
-		json: sync.OnceValues(func() (document, error) { return parseJSON(text) }),
-	}
-}
-
-func (m *metadata) documentFor(field *settings.JobField) (document, error) {
-	switch {
-	case field.From == "" || strings.TrimSpace(m.text) == "":
+func (m *metadata) documentFor(field *settings.JobField) (_ document, err error) {
+	parsed, parse := &m.xml, parseXML
+	if field.From == "" || strings.TrimSpace(m.text) == "" {
 		return plainText(m.text), nil
-	case field.IsJSON():
-		return m.json()
+	} else if field.IsJSON() {
+		parsed, parse = &m.json, parseJSON
 	}
-	return m.xml()
-}
-
-func (m *metadata) find(field *settings.JobField) (string, error) {
-	doc, err := m.documentFor(field)
-	if err != nil {
-		return "", err
+	if *parsed == nil {
+		*parsed, err = parse(m.text)
 	}
-	return doc.find(field.From)
+	return *parsed, err
 }
 
 // Replace returns some metadata with a field's value changed, and all else as it was.
 func Replace(text string, field *settings.JobField, value string) (string, error) {
-	doc, err := newMetadata(text).documentFor(field)
+	doc, err := (&metadata{text: text}).documentFor(field)
 	if err != nil {
 		return "", err
 	}

@@ -16,27 +16,89 @@ import (
 	"github.com/jobgate/jobgate/text"
 )
 
+// deepest is how far elements may nest, as in JSON. XPath recurses that far.
+const deepest = 10_000
+
 type xmlDocument struct {
 	raw, encoding, text string
 	root                *xmlquery.Node
+	// spans go by an element's LineNumber, which only counts here. A map would triple the time.
+	spans []span
 }
 
-func decoded(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+// span has the offsets of an element's start tag, its content and its end tag.
+type span struct{ startTag, content, endTag int }
 
 func parseXML(raw string) (_ document, err error) {
-	d := &xmlDocument{raw: raw}
+	d := &xmlDocument{raw: raw, root: &xmlquery.Node{Type: xmlquery.DocumentNode}}
 	// The text of a SOAP or JSON client is UTF-8 here, whatever it declares. Only an Asynq client sends other bytes.
 	if !utf8.ValidString(raw) {
 		d.encoding = text.Declared(raw)
 	}
 	if d.text, err = text.Decode(raw, d.encoding); err == nil {
-		options := xmlquery.ParserOptions{Decoder: &xmlquery.DecoderOptions{Strict: true, CharsetReader: decoded}}
-		d.root, err = xmlquery.ParseWithOptions(strings.NewReader(strings.TrimSpace(d.text)), options)
+		err = d.buildTree()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the metadata %s is not XML: %w", quoted(raw), err)
 	}
 	return d, nil
+}
+
+// buildTree keeps elements and their text. The library's parser knows no offsets, takes
+// <?instructions?> for elements, hides CDATA from text(), and is quadratic in comments.
+func (d *xmlDocument) buildTree() error {
+	decoder := xml.NewDecoder(strings.NewReader(d.text))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	prefixes := map[string]string{"xmlns": "xmlns", "http://www.w3.org/XML/1998/namespace": "xml"}
+	var characters []byte
+	for open, depth := d.root, 0; depth <= deepest; {
+		offset := int(decoder.InputOffset())
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) && len(d.spans) == 0 {
+			return errors.New("it has no element")
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch token.(type) {
+		case xml.StartElement, xml.EndElement:
+			if len(characters) > 0 {
+				xmlquery.AddChild(open, &xmlquery.Node{Type: xmlquery.TextNode, Data: string(characters)})
+				characters = characters[:0]
+			}
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			characters = append(characters, token...)
+		case xml.StartElement:
+			node := newElement(token, d.text[offset:decoder.InputOffset()], prefixes)
+			xmlquery.AddChild(open, node)
+			open, depth, node.LineNumber = node, depth+1, len(d.spans)
+			d.spans = append(d.spans, span{startTag: offset, content: int(decoder.InputOffset())})
+		case xml.EndElement:
+			d.spans[open.LineNumber].endTag = offset
+			open, depth = open.Parent, depth-1
+		}
+	}
+	return fmt.Errorf("its elements nest more than %d deep", deepest)
+}
+
+// newElement restores the prefixes, which XPaths go by and the decoder has replaced with their namespaces.
+func newElement(start xml.StartElement, written string, prefixes map[string]string) *xmlquery.Node {
+	node := &xmlquery.Node{Type: xmlquery.ElementNode, Data: start.Name.Local, NamespaceURI: start.Name.Space}
+	if prefix, _, found := strings.Cut(written[1:strings.IndexAny(written, " \t\r\n/>")], ":"); found {
+		node.Prefix = prefix
+	}
+	for _, a := range start.Attr {
+		if a.Name.Space == "xmlns" && a.Value != "" {
+			prefixes[a.Value] = a.Name.Local
+		}
+	}
+	for _, a := range start.Attr {
+		node.Attr = append(node.Attr, xmlquery.Attr{Name: xml.Name{Space: prefixes[a.Name.Space], Local: a.Name.Local}, Value: a.Value, NamespaceURI: a.Name.Space})
+	}
+	return node
 }
 
 // evaluate returns the value of a path, and the node that has it unless a function has computed it.
@@ -106,33 +168,9 @@ func (d *xmlDocument) encode(edited string) (string, error) {
 // element is a document's text, cut around one element's start tag and content.
 type element struct{ before, startTag, content, after string }
 
-// locate reads the text again, since the tree knows no offsets.
 func (d *xmlDocument) locate(node *xmlquery.Node) element {
-	earlier := 0
-	for elements := xpath.MustCompile("/descendant::*").Select(xmlquery.CreateXPathNavigator(d.root)); elements.MoveNext(); earlier++ {
-		if elements.Current().(*xmlquery.NodeNavigator).Current() == node {
-			break
-		}
-	}
-	decoder := xml.NewDecoder(strings.NewReader(d.text))
-	decoder.CharsetReader = decoded
-	var start, open int64
-	for depth := 0; ; {
-		offset := decoder.InputOffset()
-		token, err := decoder.RawToken()
-		switch token.(type) {
-		case xml.StartElement:
-			if earlier == 0 {
-				start, open, depth = offset, decoder.InputOffset(), 0
-			}
-			earlier, depth = earlier-1, depth+1
-		case xml.EndElement:
-			depth--
-		}
-		if err != nil || earlier < 0 && depth == 0 {
-			return element{d.text[:start], d.text[start:open], d.text[open:offset], d.text[offset:]}
-		}
-	}
+	at := d.spans[node.LineNumber]
+	return element{d.text[:at.startTag], d.text[at.startTag:at.content], d.text[at.content:at.endTag], d.text[at.endTag:]}
 }
 
 var (

@@ -24,6 +24,14 @@ func MoveNewIn(fromRoot *os.Root, from string, toRoot *os.Root, to string) error
 	return moveBetween(opener(fromRoot), from, opener(toRoot), to)
 }
 
+// SyncFolder makes a folder's new names outlast a power cut. Windows and SMB cannot, and need not.
+func SyncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
+}
+
 func opener(root *os.Root) func(string) (*os.File, error) {
 	return func(name string) (*os.File, error) { return Open(root, name) }
 }

@@ -25,12 +25,18 @@ type Published struct {
 }
 
 // Publish gives all outputs their final names, or none, and writes those into the job's metadata.
-func (s *Set) Publish(metadata string) (published Published, err error) {
+// A flush can take long, so confirm comes after it and can still call that off.
+func (s *Set) Publish(metadata string, confirm func() error) (published Published, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, o := range s.outputs {
 		if err := o.flush(); err != nil {
 			return published, s.blame(o.field, o.client, fileError{err})
+		}
+	}
+	if len(s.outputs) > 0 {
+		if err := confirm(); err != nil {
+			return published, err
 		}
 	}
 	var moved, unplaced []string
@@ -113,11 +119,7 @@ func (o *output) publish(moved *[]string) (name string, err error) {
 	if err := move(o.staged, o.stem, o.extension, o.isNamed); err != nil {
 		return "", err
 	}
-	// Not every system can flush a folder.
-	if folder, err := os.Open(o.folder); err == nil {
-		_ = folder.Sync()
-		folder.Close()
-	}
+	files.SyncFolder(o.folder)
 	return name, nil
 }
 

@@ -38,6 +38,8 @@ func (s *share) write(path string) {
 	require.NoError(s.t, os.WriteFile(path, []byte(path), 0o600))
 }
 
+func confirmed() error { return nil }
+
 func metadata(in, out string) string { return "<J><In>" + in + "</In><Out>" + out + "</Out></J>" }
 
 func (s *share) prepare(jobID, metadata string) (*Set, fields.Values, error) {
@@ -56,7 +58,7 @@ func (s *share) run(out string) string {
 	require.NoError(s.t, err)
 	assert.Equal(s.t, filepath.Join(s.dir, "in", "a b.tif"), values["in"])
 	s.write(values["out"])
-	published, err := set.Publish(sent)
+	published, err := set.Publish(sent, confirmed)
 	require.NoError(s.t, err)
 	require.NoError(s.t, set.Close())
 	client := regexp.MustCompile("<Out>(.*)</Out>").FindStringSubmatch(*published.Metadata)[1]
@@ -114,13 +116,13 @@ func TestOnlyAPublishedRunLeavesFiles(t *testing.T) {
 
 	set, values, err := s.prepare("job", sent)
 	require.NoError(t, err)
-	_, err = set.Publish(sent)
+	_, err = set.Publish(sent, confirmed)
 	require.ErrorContains(t, err, "did not write the file")
 	s.write(values["out.base"] + "0.ts")
-	_, err = set.Publish(sent)
+	_, err = set.Publish(sent, confirmed)
 	require.ErrorContains(t, err, "0.ts")
 	s.write(values["out"])
-	_, err = set.Publish(sent)
+	_, err = set.Publish(sent, confirmed)
 	require.NoError(t, err)
 	require.NoError(t, set.Close())
 	assert.ElementsMatch(t, []string{"GUID0.ts", "a b_GUID.m3u8"}, s.list("out"))
@@ -144,6 +146,17 @@ func TestARunRemovesWhatDeadMachinesLeft(t *testing.T) {
 	assert.NoFileExists(t, partial["job"])
 	assert.NoFileExists(t, partial["long dead"])
 	assert.FileExists(t, partial["running"])
+}
+
+func TestALiveRunOutlastsAServerWhoseClockIsBehind(t *testing.T) {
+	s := newShare(t, settings.JobField{})
+	set, values, err := s.prepare("running", metadata(`S:\in\a b.tif`, `S:\out`))
+	require.NoError(t, err)
+	defer set.Close()
+	dir, onServer := filepath.Dir(values["out"]), time.Now().Add(-3*abandonedAfter)
+	require.NoError(t, os.Chtimes(dir, onServer, onServer))
+	(&staging{job: "other."}).removeAbandoned(filepath.Dir(dir), onServer.Add(time.Minute))
+	assert.DirExists(t, dir)
 }
 
 func TestABadPathMakesNoFolder(t *testing.T) {

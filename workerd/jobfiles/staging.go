@@ -34,13 +34,15 @@ func (s *staging) make(folder string) (dir string, remove func() error, err erro
 	if err != nil {
 		return "", nil, err
 	}
-	if err := makeInPartialFolder(folder, dir); err != nil {
+	info, err := makeInPartialFolder(folder, dir)
+	if err != nil {
 		untrack()
 		return "", nil, err
 	}
-	s.removeAbandoned(parent)
+	// Times on a share are its server's, whose clock may be hours off.
+	s.removeAbandoned(parent, info.ModTime())
 	removed := make(chan struct{})
-	go keepFresh(dir, removed)
+	go keepFresh(dir, time.Until(info.ModTime()), removed)
 	return dir, func() error {
 		close(removed)
 		// What cannot be removed now stays tracked, for the guardian or the next start.
@@ -53,13 +55,13 @@ func (s *staging) make(folder string) (dir string, remove func() error, err erro
 	}, nil
 }
 
-func makeInPartialFolder(folder, dir string) error {
+func makeInPartialFolder(folder, dir string) (fs.FileInfo, error) {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
+		return nil, err
 	}
 	info, err := os.Stat(folder)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// Another run may remove the parent at any moment, as it ends.
 	for range 100 {
@@ -68,22 +70,24 @@ func makeInPartialFolder(folder, dir string) error {
 			// Whoever may write results here may stage them too. Not every share has modes.
 			_ = os.Chmod(parent, info.Mode())
 		} else if !errors.Is(err, fs.ErrExist) {
-			return err
+			return nil, err
 		} else if found, err := os.Lstat(parent); err == nil && !found.IsDir() {
-			return fmt.Errorf("%s is a file or a link", parent)
+			return nil, fmt.Errorf("%s is a file or a link", parent)
 		}
-		if err = os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrNotExist) {
+		if err = os.Mkdir(dir, 0o777); err == nil {
+			return os.Stat(dir)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}
-	return err
+	return nil, err
 }
 
-func keepFresh(dir string, until <-chan struct{}) {
+func keepFresh(dir string, serverAhead time.Duration, until <-chan struct{}) {
 	for {
 		select {
 		case now := <-time.After(touchEvery):
-			_ = os.Chtimes(dir, now, now)
+			_ = os.Chtimes(dir, now.Add(serverAhead), now.Add(serverAhead))
 		case <-until:
 			return
 		}
@@ -91,14 +95,14 @@ func keepFresh(dir string, until <-chan struct{}) {
 }
 
 // removeAbandoned removes what this job's earlier runs and dead machines have left.
-func (s *staging) removeAbandoned(parent string) {
+func (s *staging) removeAbandoned(parent string, now time.Time) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		info, err := entry.Info()
 		if err != nil || strings.HasPrefix(entry.Name(), s.job+s.run) {
 			continue
 		}
-		if strings.HasPrefix(entry.Name(), s.job) || time.Since(info.ModTime()) > abandonedAfter {
+		if strings.HasPrefix(entry.Name(), s.job) || now.Sub(info.ModTime()) > abandonedAfter {
 			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
 		}
 	}

@@ -88,7 +88,8 @@ func components(path string) []string {
 
 // Contains reports whether a path is a folder or lies under it, going by the text.
 func Contains(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
+	// Without the slashes, Rel never returns on Windows for \\files\scans and \\files\scans\.
+	relative, err := filepath.Rel(folder+"/.", path+"/.")
 	return err == nil && filepath.IsLocal(relative)
 }
 

@@ -24,7 +24,7 @@ import (
 // and the figures are median shares of the rate of bare posix_spawn in C.
 // Run it on an idle machine: under load, Linux favours jobs for their sessions.
 func BenchmarkDrain(b *testing.B) {
-	const lanes, each = 4, 100
+	const slots, each = 4, 100
 	program, env, supervisor := testbed.Program(b, "true"), os.Environ(), supervise(b)
 	baseline := filepath.Join(b.TempDir(), "spawn")
 	must(exec.Command(testbed.Program(b, "cc"), "-O2", "-pthread", "-o", baseline, "testdata/spawn.c").Output())
@@ -44,13 +44,13 @@ func BenchmarkDrain(b *testing.B) {
 	samples := map[string][]float64{}
 	for b.Loop() {
 		start := time.Now()
-		check(exec.Command(baseline, program, strconv.Itoa(lanes), strconv.Itoa(each)).Run())
+		check(exec.Command(baseline, program, strconv.Itoa(slots), strconv.Itoa(each)).Run())
 		bare := time.Since(start).Seconds()
-		samples["posix_spawn/s"] = append(samples["posix_spawn/s"], lanes*each/bare)
+		samples["posix_spawn/s"] = append(samples["posix_spawn/s"], slots*each/bare)
 		for name, run := range ways {
 			start := time.Now()
 			var workers sync.WaitGroup
-			for range lanes {
+			for range slots {
 				workers.Go(func() {
 					for range each {
 						run()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/jobgate/jobgate/workerd/internal/wake"
 	"github.com/jobgate/jobgate/workerd/job"
 )
 
@@ -20,7 +21,7 @@ import (
 // Read takes from the oldest first. So a line comes after all that was written
 // before its connection was made.
 type channel struct {
-	arrived    chan struct{}
+	arrived    wake.Signal
 	goroutines sync.WaitGroup
 
 	mu      sync.Mutex
@@ -51,7 +52,7 @@ func (s *streams) openChannel(longestLine int) error {
 	if err != nil {
 		return err
 	}
-	c := &channel{arrived: make(chan struct{}, 1)}
+	c := &channel{arrived: wake.New()}
 	c.merger = lineMerger{to: &c.unread, longest: longestLine}
 	c.add(ends[0])
 	s.channel, s.jobEnds = c, append(s.jobEnds, uintptr(ends[1]))
@@ -79,21 +80,14 @@ func (c *channel) add(fd int) {
 	defer c.mu.Unlock()
 	c.clients = append(c.clients, cl)
 	c.deliver(cl)
-	c.goroutines.Go(func() { onReadable(cl.file, c.wake) })
-}
-
-func (c *channel) wake() {
-	select {
-	case c.arrived <- struct{}{}:
-	default:
-	}
+	c.goroutines.Go(func() { onReadable(cl.file, c.arrived.Raise) })
 }
 
 func (c *channel) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ended = true
-	c.wake()
+	c.arrived.Raise()
 }
 
 func (c *channel) close() {
@@ -139,7 +133,7 @@ func (c *channel) receive(cl *client, buffer []byte) {
 			n, err := syscall.Read(int(fd), buffer)
 			if cl.finished = n <= 0 && !errors.Is(err, syscall.EAGAIN); n > 0 {
 				c.merger.add(&cl.partial, buffer[:n])
-				c.wake() // its end may be next
+				c.arrived.Raise() // its end may be next
 			}
 			return n == len(buffer)
 		}

@@ -151,12 +151,12 @@ func (p *Process) end(exit Exit, allGone bool) {
 	p.supervisor.running.Delete(p)
 }
 
-// untilGone repeats a round of kills until it finds nobody, or killTimeout has
-// passed. It returns the ids of those that the last round found.
-func untilGone(round func() []int) (survivors []int) {
+// untilGone repeats kill until it finds nobody, or killTimeout has
+// passed. It returns the ids of those that the last call found.
+func untilGone(kill func() []int) (survivors []int) {
 	deadline := time.Now().Add(killTimeout)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		if survivors = round(); len(survivors) == 0 || time.Now().After(deadline) {
+		if survivors = kill(); len(survivors) == 0 || time.Now().After(deadline) {
 			return survivors
 		}
 		time.Sleep(pause)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 const (
@@ -47,10 +49,7 @@ func writeDurably(path, text string) error {
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = folder.Sync() // Windows cannot, and need not
-		folder.Close()
-	}
+	files.SyncFolder(filepath.Dir(path))
 	return nil
 }
 

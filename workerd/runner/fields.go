@@ -10,6 +10,7 @@ import (
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/workerd/fields"
+	"github.com/jobgate/jobgate/workerd/folders"
 	"github.com/jobgate/jobgate/workerd/jobfiles"
 	"github.com/jobgate/jobgate/workerd/paths"
 )
@@ -65,7 +66,7 @@ func (r *Run) publish(files *jobfiles.Set, result runs.Result, metadata string) 
 	case tasks.RunCompleted, tasks.RunPassedOn:
 		metadata = *cmp.Or(result.Metadata, &metadata)
 		stopped, err = r.onShare(func() (err error) {
-			published, err = files.Publish(metadata)
+			published, err = files.Publish(metadata, r.confirmSuccess)
 			return err
 		})
 	case tasks.RunFailed:
@@ -75,11 +76,34 @@ func (r *Run) publish(files *jobfiles.Set, result runs.Result, metadata string) 
 	switch {
 	case errors.Is(err, errNoAnswer):
 		return runs.Result{Outcome: stopped, Progress: result.Progress}
+	case errors.Is(err, errSuperseded):
+		return runs.Result{Outcome: tasks.RunReturned}
+	case errors.Is(err, folders.ErrStillWritten):
+		r.whileRenewing(func(ctx context.Context) { result = r.stillWritten(ctx, err) })
+		return result
 	case err != nil:
 		return r.fieldFailure(result, err)
 	}
 	result.Metadata, result.Note = cmp.Or(published.Metadata, result.Metadata), cmp.Or(published.Note, result.Note)
 	return result
+}
+
+var errSuperseded = errors.New("the job was deleted, reset or taken over")
+
+// confirmSuccess keeps an output from its final name if the run is not going to count. Work
+// that is finished counts after an abort too, and is not thrown away because the store is away.
+func (r *Run) confirmSuccess() error {
+	ctx, cancel := context.WithTimeout(context.Background(), r.runner().CallTimeout(0))
+	defer cancel()
+	if r.file != nil {
+		if err := r.file.CheckUnchanged(ctx); err != nil {
+			return err
+		}
+	}
+	if reason, err := r.runner().Store.Renew(ctx, r.Token, runs.Progress{}); err == nil && reason != "" && reason != runs.StopForAbort {
+		return errSuperseded
+	}
+	return nil
 }
 
 func (r *Run) fieldFailure(result runs.Result, cause error) runs.Result {
@@ -102,20 +126,14 @@ func (r *Run) fieldFailure(result runs.Result, cause error) runs.Result {
 
 var errNoAnswer = errors.New("the share does not answer")
 
-// onShare keeps the lease during work that a dead file server can block for ever.
-// Once the run is told to stop, it waits for one more lease and then leaves that work behind.
+// onShare is for work that a dead file server can block for ever, and which is then left behind.
 func (r *Run) onShare(work func() error) (stopped tasks.Outcome, err error) {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
-	stopped = r.whileRenewing(func(ctx context.Context) {
+	stopped = r.whileFinishing(func(_, ctx context.Context) {
 		select {
 		case err = <-done:
-			return
 		case <-ctx.Done():
-		}
-		select {
-		case err = <-done:
-		case <-time.After(r.runner().Settings.Lease):
 			err = errNoAnswer
 		}
 	})

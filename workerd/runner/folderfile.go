@@ -93,19 +93,22 @@ func (r *Run) refundIfBlameless(ctx context.Context, failure *runs.Result, cause
 	}
 }
 
+// stillWritten is the failure of a run whose file has changed since it was copied.
+func (r *Run) stillWritten(ctx context.Context, cause error) runs.Result {
+	failure := r.fileFailure(cause)
+	r.refundIfBlameless(ctx, &failure, cause)
+	failure.RetryDelay = r.file.InputDelay
+	return failure
+}
+
 // closeFile keeps a successful run's results, and tells the store that it had the
-// file, without which that would go to the error folder. Finished work still counts
-// when the run is told to stop, so this goes on for a lease after that.
+// file, without which that would go to the error folder.
 func (r *Run) closeFile(result runs.Result) runs.Result {
 	if result.Outcome != tasks.RunCompleted && result.Outcome != tasks.RunPassedOn {
 		return result
 	}
 	isOver := false
-	stopped := r.whileRenewing(func(running context.Context) {
-		ctx, cancel := context.WithCancel(context.WithoutCancel(running))
-		defer cancel()
-		defer context.AfterFunc(running, func() { time.AfterFunc(r.runner().Settings.Lease, cancel) })()
-
+	stopped := r.whileFinishing(func(running, ctx context.Context) {
 		stamp := ""
 		if r.file != nil {
 			stamp = r.file.Stamp
@@ -130,10 +133,7 @@ func (r *Run) closeFile(result runs.Result) runs.Result {
 // told to stop, it waits up to a lease for a share that is away, to save the work.
 func (r *Run) keepResults(running, ctx context.Context) *runs.Result {
 	if err := r.file.CheckUnchanged(running); err != nil {
-		failure := r.fileFailure(err)
-		r.refundIfBlameless(ctx, &failure, err)
-		failure.RetryDelay = r.file.InputDelay
-		return &failure
+		return new(r.stillWritten(ctx, err))
 	}
 	confirm := func() error {
 		isCurrent := false
@@ -143,7 +143,7 @@ func (r *Run) keepResults(running, ctx context.Context) *runs.Result {
 			return err == nil
 		})
 		if !isCurrent {
-			return errors.New("the job was deleted, reset or taken over")
+			return errSuperseded
 		}
 		return nil
 	}

@@ -130,6 +130,17 @@ func (r *Run) whileRenewing(work func(context.Context)) (stopped tasks.Outcome) 
 	return stopped
 }
 
+// whileFinishing is whileRenewing for work that still counts when the run is told
+// to stop. running ends then, and ctx one lease later.
+func (r *Run) whileFinishing(work func(running, ctx context.Context)) (stopped tasks.Outcome) {
+	return r.whileRenewing(func(running context.Context) {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		defer context.AfterFunc(running, func() { time.AfterFunc(r.runner().Settings.Lease, cancel) })()
+		work(running, ctx)
+	})
+}
+
 // UntilStored sends the run's outcome until the store has taken or refused it, and
 // keeps the lease meanwhile. After a shutdown it gives up within one lease.
 func (r *Run) UntilStored(send func(context.Context) error) (failures int, err error) {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/text"
 	"github.com/jobgate/jobgate/workerd/job"
 )
 
@@ -29,7 +30,9 @@ func (s *runState) readReports(channel io.Reader) {
 	})
 	for lines.Scan() {
 		// PowerShell starts what it writes with a byte order mark.
-		if line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))); len(line) > 0 {
+		// Bytes that are not UTF-8 pass, and parseReport says where they matter.
+		decoded, _ := text.Decode(lines.Text(), "")
+		if line := bytes.TrimSpace([]byte(decoded)); len(line) > 0 {
 			s.receive(line, unfinished)
 		}
 	}
@@ -82,9 +85,9 @@ func parseReport(line []byte, limits tasks.Limits) (job.Report, error) {
 	if report.Type != "" && report.Outcome != job.Reset {
 		return report, errors.New(`a type goes only with the outcome "reset"`)
 	}
-	for _, text := range []*string{report.Metadata, report.Note, report.Error, report.Report, report.Part} {
-		if text != nil {
-			if err := limits.CheckMetadata(*text); err != nil {
+	for _, value := range []*string{report.Metadata, report.Note, report.Error, report.Report, report.Part} {
+		if value != nil {
+			if err := limits.CheckMetadata(*value); err != nil {
 				return report, err
 			}
 		}
