@@ -74,7 +74,8 @@ func newBatch(ids []string, jobs []NewJob) batch {
 			message := layout.Message{Type: like.jobType, Payload: resp.OrEmpty(jobs[i].Metadata), UserToken: jobs[i].UserToken}.Encode(ids[i], queue)
 			alike, b.bytes = append(alike, "id", ids[i], "msg", []byte(message)), b.bytes+len(message)
 		}
-		b.groups = append(b.groups, "kind", like.flags+"/"+layout.OptionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType, "jobs", alike)
+		b.groups = append(b.groups, "ends_batch", end == len(jobs),
+			"kind", like.flags+"/"+layout.OptionalDigest(jobs[first].UserToken)+"/"+queue+"/"+like.jobType, "jobs", alike)
 	}
 	return b
 }
@@ -87,7 +88,7 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 		return nil, err
 	}
 	defer done()
-	sent, jobs, bytes := make([]any, 0, 4*len(batches)), 0, 0
+	groups, sent, jobs, bytes := make([]any, 0, 6*len(batches)), make([]int, 0, len(batches)), 0, 0
 	refusals = make([]error, 0, len(batches))
 	for i, b := range batches {
 		if bytes += b.size(); bytes > conn.MostCombinedBytes && len(refusals) > 0 {
@@ -99,16 +100,16 @@ func (s *Store) addBatches(ctx context.Context, batches []batch) (refusals []err
 			return nil, refusal
 		}
 		if refusals = append(refusals, refusal); refusal == nil {
-			sent, jobs = append(sent, "number", i, "groups", b.groups), jobs+b.jobs
+			groups, sent, jobs = append(groups, b.groups...), append(sent, i), jobs+b.jobs
 		}
 	}
 	if len(sent) == 0 {
 		return refusals, nil
 	}
-	reply, err := s.conn.RunOnce(ctx, addScript, "max_types", s.limits.Types, "job_count", jobs, "batches", sent)
+	reply, err := s.conn.RunOnce(ctx, addScript, "max_types", s.limits.Types, "job_count", jobs, "groups", groups)
 	for line := range strings.Lines(resp.Text(reply, 1)) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		refusals[resp.ParseInt(fields[0])] = conn.Refusal(fields[2], fields[1], s.limits.Types)
+		refusals[sent[resp.ParseInt(fields[0])]] = conn.Refusal(fields[2], fields[1], s.limits.Types)
 	}
 	return refusals, err
 }

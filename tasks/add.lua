@@ -1,12 +1,11 @@
 --include clock index counts once
 
 -- Adds batches of jobs, each all or none. Returns a line for each refused batch:
--- its number, the id at fault and the verdict.
---args: max_types number, job_count number, batches batch...
---each batch: number digits, groups group...
---each group: kind text, jobs job...   the kind is flags/token digest/queue/type, with the
---                                     flags c, the caller chose the id; t, nil type; m, nil metadata
+-- its number from 0, the id at fault and the verdict.
+--args: max_types number, job_count number, groups group...
+--each group: ends_batch flag, kind text, jobs job...   kind is flags/token digest/queue/type
 --each job: id text, msg text
+-- Flags: c, the caller chose the id; t, nil type; m, nil metadata.
 
 local CHUNK = 200
 
@@ -75,14 +74,16 @@ local function read_kind(text)
   return kinds[text]
 end
 
-local function refusal(batch)
+local function refusal(groups, count)
   local seen, new_types = nil, 0
-  for group in batch.groups do
+  for i = 1, count do
+    local group = groups[i]
     local kind = read_kind(group.kind)
     local queue = kind.queue
-    for job in group.jobs do
-      if not kind.is_chosen then break end
-      if id_in_use(job.id, queue) then return job.id .. ' duplicate' end
+    if kind.is_chosen then
+      for job in group.jobs do
+        if id_in_use(job.id, queue) then return job.id .. ' duplicate' end
+      end
     end
     if not (registered[queue] or seen and seen[queue]) then
       seen = seen or {}
@@ -135,13 +136,15 @@ return once(function()
     end
   end
 
-  local refused = {}
-  for batch in args.batches do
-    local why = refusal(batch)
-    if why then
-      refused[#refused + 1] = batch.number .. ' ' .. why
-    else
-      for group in batch.groups do store(group) end
+  local refused, batch, groups, count = {}, 0, {}, 0
+  for group in args.groups do
+    count = count + 1
+    groups[count] = group
+    if group.ends_batch then
+      local why = refusal(groups, count)
+      if why then refused[#refused + 1] = batch .. ' ' .. why end
+      for i = 1, why and 0 or count do store(groups[i]) end
+      batch, count = batch + 1, 0
     end
   end
   for _, write in pairs(writes) do flush(write) end

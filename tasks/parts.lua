@@ -6,7 +6,7 @@
 local job, missing = find(args.id, args.spelling)
 if not job then return missing end
 local ids = {}
-for id in string.gmatch(redis.call('HGET', job.key, 'failed_parts') or '', '%S+') do ids[#ids + 1] = id end
+for id in string.gmatch(on_demand(job, 'failed_parts') or '', '%S+') do ids[#ids + 1] = id end
 if job.split then
   for _, id in ipairs(redis.call('ZRANGE', open_parts(job.split), '0', int(999 - #ids))) do ids[#ids + 1] = id end
 end

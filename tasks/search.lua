@@ -3,8 +3,8 @@
 -- Finds a page of job ids, newest first. It walks the shortest index that the
 -- filter allows and checks the rest on the index entries, so its cost does not
 -- grow with the history. Returns the next cursor ('' at the end), the ids and the time.
---args: newest text, oldest text, page_size number        added times, as bounds of a range
---   queue text, token text, machine text, statuses text  '' for any; statuses have commas between
+--args: newest text, oldest text, page_size number   added times, as bounds of a range
+--   queue text, token text, machine text, statuses text   '' for any; statuses have commas between
 
 local MOST_CHECKED = 2000
 

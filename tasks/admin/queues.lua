@@ -1,4 +1,4 @@
---include keys clock
+--include counts clock
 
 -- Returns, for each job type: its queue, its name, 1 if paused, the ms that the
 -- next job has waited, the number of delayed jobs, and a count for each status.
@@ -14,10 +14,7 @@ for i = 1, #types, 2 do
     local since = times[1] and times[1] / 1000000 or tonumber(times[2] or now_ms())
     waited = math.max(math.floor(now_ms() - since), 0)
   end
-  local row = {
-    queue, types[i + 1], redis.call('EXISTS', queue_key(queue, 'paused')), waited,
-    redis.call('ZCARD', queue_key(queue, 'scheduled')) + redis.call('ZCARD', queue_key(queue, 'retry')),
-  }
+  local row = { queue, types[i + 1], is_paused(queue) and 1 or 0, waited, count_delayed(queue) }
   for status in args.statuses do row[#row + 1] = redis.call('ZCARD', status_list(queue, status)) end
   queues[#queues + 1] = row
 end

@@ -5,7 +5,7 @@
 
 local queues, schedules = {}, {}
 for _, queue in ipairs(redis.call('SMEMBERS', QUEUES)) do
-  if redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then queues[#queues + 1] = queue end
+  if is_paused(queue) then queues[#queues + 1] = queue end
 end
 for _, digest in ipairs(redis.call('ZRANGE', SCHEDULES, '0', '-1')) do
   local fields = redis.call('HMGET', schedule_key(digest), 'definition', 'paused', 'timing', 'next')

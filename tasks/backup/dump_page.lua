@@ -4,7 +4,7 @@
 -- every list at one moment, so a walk meets each job once whatever happens to it.
 -- Returns the next cursor ('' at the end), how many jobs are left with these, and
 -- for each list that has some of them its ids and scores.
---args: oldest text, newest text     added times, as bounds of a range
+--args: oldest text, newest text   added times, as bounds of a range
 --   statuses text, queues text...   statuses have commas between; no queue means all
 
 local PAGE = 400

@@ -8,7 +8,7 @@
 --each saved: id text, queue text, type text, status text, percent digits, token text, machine text
 --   added_us digits, state text, due digits, unique_key text, unique_ms digits
 --   from_table flag, row_version text, row_updated digits, even_if_deleted flag
---   hash text...                            its names and values, unless they are staged
+--   hash text...   its names and values, unless they are staged
 --   staged optional, staged_fields number   the key of a hash that is written already, and its size
 
 -- LINSERT walks a queue from its back, so only a short queue is searched whole. In
@@ -85,7 +85,7 @@ local function store(job, saved)
   -- An entry that is left is that of a deleted job with the same id.
   if job.entry then reindex(job.id, job.entry, nil) end
   stored[job.id] = true
-  local schedule = redis.call('HGET', job.key, 'schedule')
+  local schedule = on_demand(job, 'schedule')
   if schedule then add_to(schedule_jobs(schedule), job.added, job.id) end
   local entry = index_entry(job)
   for _, list in ipairs(entry_lists(entry)) do

@@ -2,7 +2,7 @@
 
 -- Notes what a run made of its file, ahead of the run's finish. Returns 1 if the job is still the run's.
 --args: token text, outcome text   'refund' gives the attempt back, and '' notes nothing
---   stamp text                    the file's; '' if the run did not need it
+--   stamp text   the file's; '' if the run did not need it
 
 local job = current_job(args.token)
 if not job then return 0 end

@@ -2,7 +2,7 @@
 
 -- Notes which saved rows of a job a change on the old server has outdated.
 --args: id text, updated digits, is_gone flag   updated is the row's last change before this one
---   current text, outdated text...             versions of the row
+--   current text, outdated text...   versions of the row
 
 for version in args.outdated do outdate_row(args.id, version, args.updated) end
 -- The plain version always gets a later time, but the others can come back as they were.

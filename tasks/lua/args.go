@@ -22,13 +22,14 @@ import (
 //	flag       a bool
 //	optional   a *string, which is text or nil
 //	text...    a []string or []any, for a loop or for unpack()
-//	file       a []any of the names and values that "--each file" declares
+//	file       a []any of the names and values that an earlier "--each file" declares
 //	file...    a []any of those of any number of files
 type legend map[string][]parameter
 
 type parameter struct {
 	name, kind string
 	isList     bool
+	width      int // in positions
 }
 
 var (
@@ -48,7 +49,7 @@ func (l legend) resolve(source string) string {
 				if parts == nil {
 					panic("a script's legend has no name and type in: " + line)
 				}
-				l[block[1]] = append(l[block[1]], parameter{name: parts[1], kind: parts[2], isList: parts[3] != ""})
+				l[block[1]] = append(l[block[1]], l.parameter(parts[1], parts[2], parts[3] != ""))
 			}
 		}
 	}
@@ -73,13 +74,13 @@ func (l legend) read(group, name, variable, do string) string {
 	if group == "args" {
 		start = "1"
 	}
-	offset := l.width(l[group][:index]...)
+	offset := width(l[group][:index])
 	position := fmt.Sprintf("%s + %d", start, offset)
 	first, second := "ARGV["+position+"]", fmt.Sprintf("ARGV[%s + %d]", start, offset+1)
-	bounds := "tonumber(" + first + "), tonumber(" + second + ")"
+	bounds := first + " + 0, " + second + " + 0" // which is cheaper than tonumber()
 	switch {
 	case p.isList && variable == p.kind:
-		return fmt.Sprintf("for %s = %s, %d do", variable, bounds, l.width(l[p.kind]...))
+		return fmt.Sprintf("for %s = %s, %d do", variable, bounds, width(l[p.kind]))
 	case p.isList && p.kind == "text" && variable != "":
 		return fmt.Sprintf("for %[1]s = %[2]s do local %[1]s = ARGV[%[1]s]", variable, bounds)
 	case p.isList && p.kind == "text":
@@ -89,34 +90,38 @@ func (l legend) read(group, name, variable, do string) string {
 	case p.kind == "text" || p.kind == "digits":
 		return first + do
 	case p.kind == "number":
-		return "tonumber(" + first + ")" + do
+		return "(" + first + " + 0)" + do
 	case p.kind == "flag":
 		return "(" + first + " == '1')" + do
 	case p.kind == "optional":
 		return "(" + first + " == '1' and " + second + " or nil)" + do
-	case l[p.kind] != nil:
-		return "(" + position + ")"
 	}
-	panic("a script's legend has the unknown type " + p.kind)
+	return "(" + position + ")"
 }
 
-// width counts positions. An optional takes a flag and its text, so that nobody has to copy
-// the text. A list takes the first and last position of its items, which come further on.
-func (l legend) width(parameters ...parameter) (width int) {
-	for _, p := range parameters {
-		if p.isList || p.kind == "optional" {
-			width += 2
-		} else {
-			width += max(l.width(l[p.kind]...), 1)
-		}
+// parameter works out the width. An optional takes a flag and its text, so that nobody has to
+// copy the text. A list takes the first and last position of its items, which come further on.
+func (l legend) parameter(name, kind string, isList bool) parameter {
+	if isList || kind == "optional" {
+		return parameter{name, kind, isList, 2}
 	}
-	return width
+	if l[kind] == nil && !slices.Contains([]string{"text", "number", "digits", "flag"}, kind) {
+		panic("a script's legend has the unknown type " + kind)
+	}
+	return parameter{name, kind, isList, max(width(l[kind]), 1)}
+}
+
+func width(group []parameter) (positions int) {
+	for _, p := range group {
+		positions += p.width
+	}
+	return positions
 }
 
 // Bind takes names and values in turn, in the order of the legend, and returns the script's ARGV.
 func (s Linked) Bind(named ...any) ([]any, error) {
-	width := s.legend.width(s.legend["args"]...)
-	return s.legend.bind(make([]any, width, width+16), 0, s.legend["args"], named)
+	group := s.legend["args"]
+	return s.legend.bind(make([]any, width(group), width(group)+16), 0, group, named)
 }
 
 // bind fills in one group from a position on, and appends the items of its lists.
@@ -128,7 +133,7 @@ func (l legend) bind(argv []any, at int, group []parameter, named []any) (_ []an
 		if argv, err = l.bindValue(argv, at, p, named[1]); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.name, err)
 		}
-		at, named = at+l.width(p), named[2:]
+		at, named = at+p.width, named[2:]
 	}
 	if len(named) > 0 {
 		return nil, fmt.Errorf("the argument %.40v is one too many", named[0])
@@ -177,14 +182,14 @@ func (l legend) bindValue(argv []any, at int, p parameter, value any) (_ []any, 
 }
 
 func (l legend) bindGroups(argv []any, at int, group []parameter, named []any) (_ []any, err error) {
-	next, width, each := len(argv), l.width(group...), 2*len(group)
-	argv = append(argv, make([]any, (len(named)+each-1)/each*width)...)
+	next, step, each := len(argv), width(group), 2*len(group)
+	argv = append(argv, make([]any, (len(named)+each-1)/each*step)...)
 	argv[at], argv[at+1] = next+1, len(argv)
 	for one := range slices.Chunk(named, each) {
 		if argv, err = l.bind(argv, next, group, one); err != nil {
 			return nil, err
 		}
-		next += width
+		next += step
 	}
 	return argv, nil
 }

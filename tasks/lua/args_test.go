@@ -11,10 +11,10 @@ import (
 )
 
 func TestAScriptReadsEachArgumentAsItWasPassed(t *testing.T) {
-	script := Link(`--args: name text, count number, big digits   a comment, with a comma
+	script := Link(`--each file: path text, tags text...
+--args: name text, count number, big digits   a comment, with a comma
 --   yes flag, no flag, empty optional, absent optional
 --   first file, files file..., none file..., last text
---each file: path text, tags text...
 local file = args.first
 local seen = { args.name, args.count + 1, args.big, tostring(args.yes), tostring(args.no), args.empty, type(args.absent), file.path }
 for file in args.files do

@@ -24,8 +24,6 @@ local audit = math.abs(now_ms() - audited) >= TICKS_PER_AUDIT * interval
 
 local due_at, needs_sweep, ours, others, budget = math.huge, 0, {}, {}, 2 * MOST
 
-local function more_to_do() due_at = now_ms() end
-
 local failures = {}
 
 -- Runs a step so that its failure, such as a key of the wrong type, stops no other.
@@ -99,7 +97,7 @@ local function audit_queue(queue, busy)
   -- A type without jobs or workers stops counting toward the limit.
   if not busy and finished == 0 and tonumber(redis.call('ZSCORE', NAMED, queue) or 0) < now_ms() then
     redis.call('HDEL', TYPES, queue)
-    if not has_tasks(queue) and redis.call('EXISTS', queue_key(queue, 'paused')) == 0 then unlist(queue) end
+    if not has_tasks(queue) and not is_paused(queue) then unlist(queue) end
   end
 end
 
@@ -110,7 +108,7 @@ local in_use = #queues > MOST or redis.call('EXISTS', unpack(signs_of_use)) > 0
 if not in_use then reported = {} end
 
 local function recover_lost_runs()
-  if reap_expired(back_at, MOST / 2) then more_to_do() end
+  if reap_expired(back_at, MOST / 2) then due_at = now_ms() end
 end
 
 local function maintain_queue(queue)
@@ -148,7 +146,7 @@ end
 -- Any Asynq tool may have unlisted it.
 if not is_default_listed then list_if_used('default') end
 
-if audit_unfinished then more_to_do() elseif audit then audited = now_ms() end
+if audit_unfinished then due_at = now_ms() elseif audit then audited = now_ms() end
 redis.call('HSET', STATE, 'tick_next', int(math.min(due_at, now_ms() + interval / 2)),
   'tick_late', int(now_ms() + 2.5 * interval), 'back_at', int(back_at), 'audited', int(audited), 'unlisted_from', int(unlisted_from))
 local wait = due_at == math.huge and 0 or math.min(math.max(math.ceil(due_at - now_ms()), 1), interval)

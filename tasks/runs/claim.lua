@@ -1,7 +1,7 @@
 --include claim plain
 
 -- Returns claim()'s answer. If a plain task is next, what find_plain() sees there comes with it.
---args: request request   as lib/claim.lua declares it
+--args: request request   see lib/claim.lua
 
 local request = args.request
 local answer = claim(request)

@@ -2,17 +2,17 @@
 
 -- Ends a run. Returns 1 if its outcome is stored, now or by an earlier call, and the
 -- answer to the claim that may follow.
---args: token text, progress progress          the run's token, and what lib/runs.lua declares
---   id text, spelling text                    the job's id as the store spells it and as the caller did, or ''
+--args: token text, progress progress   see lib/runs.lua
+--   id text, spelling text   the job's, or ''
 --   outcome text, metadata optional, report optional, cpu_ms number, peak_memory number
---   parts number                              completed: how many the run has added
---   error_id digits, error text, no_retry flag, retry_delay_ms number    failed
---   next_type optional, next_queue text, max_types number                passed_on
---   to_back flag                              returned: to the back of its queue
---   next_claim request...                     none or one, as lib/claim.lua declares it
+--   parts number   completed: how many the run has added
+--   error_id digits, error text, no_retry flag, retry_delay_ms number   failed
+--   next_type optional, next_queue text, max_types number   passed_on
+--   to_back flag   returned: to the back of its queue
+--   next_claim request...   none or one; see lib/claim.lua
 
 --seldom
-local function end_otherwise(job, ending, final, next_type, next_queue)
+local function end_otherwise(job, ending, final, next_queue)
   if ending.outcome == 'aborted' then
     become_aborted(job)
   elseif ending.outcome == 'failed' then
@@ -25,7 +25,7 @@ local function end_otherwise(job, ending, final, next_type, next_queue)
     local abort = { abort = job.abort, abort_reason = job.abort_reason }
     start_over(job)
     amend(job, abort)
-    if next_type then set_type(job, next_queue, next_type) end
+    if args.next_type then set_type(job, next_queue, args.next_type) end
     move_to(job, next_queue)
     -- Last, or a job that keeps passing itself on would hold up its queue.
     become_new(job, enqueue_last)
@@ -72,7 +72,7 @@ local function finish()
   elseif ending.outcome == 'completed' then
     become_completed(job)
   else
-    end_otherwise(job, ending, final, next_type, next_queue)
+    end_otherwise(job, ending, final, next_queue)
   end
   if job.parent then fleet().part_changed(job.id, job.parent, job) end
   return 1

@@ -1,7 +1,7 @@
 --include runs
 
 -- Extends a run's lease, stores its progress, and says whether it must stop.
---args: token text, progress progress   as lib/runs.lua declares it
+--args: token text, progress progress   see lib/runs.lua
 
 local run = load_run(args.token)
 if not run then return 'lost' end

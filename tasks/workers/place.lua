@@ -30,6 +30,6 @@ local places = {}
 for wanted in args.jobs do
   local job = find(wanted.id, wanted.spelling)
   places[#places + 1] = job and not job.status
-    and { job.state, job.queue, redis.call('EXISTS', queue_key(job.queue, 'paused')), place_of(job) } or {}
+    and { job.state, job.queue, is_paused(job.queue) and 1 or 0, place_of(job) } or {}
 end
 return places

@@ -31,8 +31,7 @@ local function adopt(queue, id, job_type, home, token)
     job.entry = nil
   end
 
-  local since = redis.call('HGET', job.key, 'pending_since')
-  job.added = since and string.sub(since, 1, -4) or int(now_us())
+  job.added = job.pending_since and string.sub(job.pending_since, 1, -4) or int(now_us())
   if home ~= queue then move_home(job, home) end
   local retries = number_field(message(job), MSG.retry)
   redis.call('HSETNX', TYPES, home, job_type)

@@ -3,10 +3,10 @@
 -- Hands the oldest waiting job of a queue to a new run.
 --each request: token text, queue text, worker text, machine text   machine is the worker's digest
 --   lease_ms number, max_attempts digits, status text
---   foreign number                            how many tasks to pass over
+--   foreign number   how many tasks to pass over
 --   most_in_fleet number, most_of_type number, most_on_machine number   runs; 0 for no limit
---   cores number, machine_cores number        of a job, and of the machine
---   store_full flag                           too full for more output
+--   cores number, machine_cores number   of a job, and of the machine
+--   store_full flag   too full for more output
 
 local function handed_out(job, is_last)
   return { 'ok', record(job), now_ms(), job.waited or on_demand(job, 'waited'), is_last and 1 or 0 }
@@ -48,7 +48,7 @@ local function claim(request)
   local next_two = redis.call('LRANGE', pending, int(-2 - foreign), int(-1 - foreign))
   run.id = next_two[#next_two]
   if not run.id then return { 'empty' } end
-  if redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then return { 'paused' } end
+  if is_paused(queue) then return { 'paused' } end
   if request.store_full and can_free_memory() then return { 'store full' } end
 
   local counters = slot_counters(run)

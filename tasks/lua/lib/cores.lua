@@ -24,7 +24,7 @@ local function waiting_rank(added, part, pending_since)
 end
 
 local function next_rank(queue)
-  local id = redis.call('EXISTS', queue_key(queue, 'paused')) == 0 and redis.call('LINDEX', queue_key(queue, 'pending'), '-1')
+  local id = not is_paused(queue) and redis.call('LINDEX', queue_key(queue, 'pending'), '-1')
   return id and waiting_rank(unpack(redis.call('HMGET', task_key(queue, id), 'added', 'part', 'pending_since')))
 end
 

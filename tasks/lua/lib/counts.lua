@@ -8,9 +8,12 @@ local function count_listed(queue, ...)
   return count
 end
 
+local function count_delayed(queue)
+  return redis.call('ZCARD', queue_key(queue, 'scheduled')) + redis.call('ZCARD', queue_key(queue, 'retry'))
+end
+
 local function count_unfinished(queue)
-  return redis.call('LLEN', queue_key(queue, 'pending')) + redis.call('LLEN', queue_key(queue, 'active'))
-    + redis.call('ZCARD', queue_key(queue, 'scheduled')) + redis.call('ZCARD', queue_key(queue, 'retry'))
+  return redis.call('LLEN', queue_key(queue, 'pending')) + redis.call('LLEN', queue_key(queue, 'active')) + count_delayed(queue)
 end
 
 local function unfinished_surplus(queue)

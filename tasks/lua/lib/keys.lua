@@ -7,6 +7,7 @@ local QUEUES = 'asynq:queues'
 local CANCEL_CHANNEL = 'asynq:cancel'
 local function queue_key(queue, part) return 'asynq:{' .. queue .. '}:' .. part end
 local function task_key(queue, id) return 'asynq:{' .. queue .. '}:t:' .. id end
+local function is_paused(queue) return redis.call('EXISTS', queue_key(queue, 'paused')) == 1 end
 
 -- Asynq deletes the lowest-scored archived tasks past 10,000, and any scored 90
 -- days back. Ours are scored far ahead and unlisted before there are that many,

@@ -7,10 +7,8 @@
 local WATCHED_SECONDS, WATCHED_AT_ONCE = 90 * 86400, 500
 
 local function has_tasks(queue)
-  local keys = {}
-  for i, part in ipairs({ 'pending', 'active', 'scheduled', 'retry', 'archived', 'completed', 'groups' }) do
-    keys[i] = queue_key(queue, part)
-  end
+  local keys = { 'pending', 'active', 'scheduled', 'retry', 'archived', 'completed', 'groups' }
+  for i, part in ipairs(keys) do keys[i] = queue_key(queue, part) end
   return redis.call('EXISTS', unpack(keys)) > 0
 end
 

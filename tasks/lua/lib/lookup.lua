@@ -88,7 +88,7 @@ local function find_unindexed(id, spelling)
   return nil, { 'missing', plain }
 end
 
--- Finds a job by either spelling of its id. Failing that, the second result
+-- Finds a job by its id as the store spells it, or as the caller did. Failing that, the second result
 -- describes the plain tasks with that id, to be adopted before the next try.
 local function find(id, spelling)
   local job = find_indexed(id) or (spelling ~= id and find_indexed(spelling))
