@@ -9,7 +9,7 @@ import (
 	"github.com/jobgate/jobgate/tasks/runs"
 )
 
-// model is the state machine of docs/architecture.md, in memory. Its methods return
+// model is the state machine of docs/store-design.md, in memory. Its methods return
 // what the store's should.
 type model struct {
 	jobs map[string]*modelJob
