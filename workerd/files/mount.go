@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,10 +28,26 @@ var system = &mounts{fstabPath: "/etc/fstab"}
 // A mount point is one that fstab lists, or that an earlier call found mounted.
 func CheckMounted(dir string) error { return system.checkInTime(dir) }
 
-// IsMountPoint reports whether a file system is mounted on a folder.
-func IsMountPoint(dir string) bool {
-	mounted, _ := isMountPoint(dir)
-	return mounted
+// CheckNotBare returns an error for a folder that looks like a mount point without its share.
+func CheckNotBare(dir string) error {
+	empty, err := IsEmpty(dir)
+	if mounted, _ := isMountPoint(dir); empty && !mounted {
+		return fmt.Errorf("%s is an empty folder with nothing mounted on it", dir)
+	}
+	return err
+}
+
+// IsEmpty reports whether a folder holds nothing, without listing all of one that is large.
+func IsEmpty(dir string) (bool, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false, err
+	}
+	defer folder.Close()
+	if _, err = folder.Readdirnames(1); errors.Is(err, io.EOF) {
+		return true, nil
+	}
+	return false, err
 }
 
 // mounts is what a process knows of mount points.

@@ -1,6 +1,7 @@
 package jobfiles
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/backoff"
 )
 
 const (
@@ -41,10 +44,10 @@ func (s *staging) make(folder string) (dir string, remove func() error, err erro
 	}
 	// Times on a share are its server's, whose clock may be hours off.
 	s.removeAbandoned(parent, info.ModTime())
-	removed := make(chan struct{})
-	go keepFresh(dir, time.Until(info.ModTime()), removed)
+	inUse, release := context.WithCancel(context.Background())
+	go keepFresh(inUse, dir, time.Until(info.ModTime()))
 	return dir, func() error {
-		close(removed)
+		release()
 		// What cannot be removed now stays tracked, for the guardian or the next start.
 		if err := os.RemoveAll(dir); err != nil {
 			return err
@@ -83,14 +86,10 @@ func makeInPartialFolder(folder, dir string) (fs.FileInfo, error) {
 	return nil, err
 }
 
-func keepFresh(dir string, serverAhead time.Duration, until <-chan struct{}) {
-	for {
-		select {
-		case now := <-time.After(touchEvery):
-			_ = os.Chtimes(dir, now.Add(serverAhead), now.Add(serverAhead))
-		case <-until:
-			return
-		}
+func keepFresh(ctx context.Context, dir string, serverAhead time.Duration) {
+	for backoff.Sleep(ctx, touchEvery) {
+		now := time.Now().Add(serverAhead)
+		_ = os.Chtimes(dir, now, now)
 	}
 }
 

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"syscall"
@@ -107,20 +105,7 @@ func (m *Monitor) CheckMissing(p Path) error {
 	if p.Share.From == "" {
 		return nil
 	}
-	return m.probe(p.Share.To, func() error { return CheckNotBare(p.Share.To) })
-}
-
-// CheckNotBare returns an error for a folder that looks like a mount point without its share.
-func CheckNotBare(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	if _, err := folder.Readdirnames(1); errors.Is(err, io.EOF) && !files.IsMountPoint(dir) {
-		return fmt.Errorf("%s is an empty folder with nothing mounted on it", dir)
-	}
-	return nil
+	return m.probe(p.Share.To, func() error { return files.CheckNotBare(p.Share.To) })
 }
 
 func (m *Monitor) probe(folder string, probe func() error) error {

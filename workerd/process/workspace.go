@@ -1,6 +1,7 @@
 package process
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/jobgate/jobgate/backoff"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // workspace is a folder for what must not outlive one supervisor. It stays
@@ -121,22 +125,18 @@ func (w *workspace) close() (failures error) {
 // sweep removes abandoned workspaces now, and from time to time. A dead share
 // can block it, so nothing waits for it for long.
 func (w *workspace) sweep(log *slog.Logger) (stop func()) {
-	stopping, done := make(chan struct{}), make(chan struct{})
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for {
+		for again := true; again; again = backoff.Sleep(ctx, 10*time.Minute) {
 			if err := w.removeAbandoned(); err != nil {
 				log.Warn("cannot remove all that an earlier worker left", "error", err)
-			}
-			select {
-			case <-time.After(10 * time.Minute):
-			case <-stopping:
-				return
 			}
 		}
 	}()
 	return func() {
-		close(stopping)
+		cancel()
 		select {
 		case <-done:
 		case <-time.After(killTimeout):
@@ -187,8 +187,8 @@ func removeWorkspace(folder string) (failures error) {
 }
 
 func isEmpty(folder string) bool {
-	entries, err := os.ReadDir(folder)
-	return err == nil && len(entries) == 0
+	empty, _ := files.IsEmpty(folder)
+	return empty
 }
 
 // removeAll also removes what has been made read-only. It follows no links.

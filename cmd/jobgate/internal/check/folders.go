@@ -2,20 +2,14 @@ package check
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/workerd/files"
 )
-
-const shareTimeout = 5 * time.Second
 
 // checkFolders goes by the report's types, so it comes after their check.
 func (r *Report) checkFolders(folders []settings.Folder) {
@@ -31,7 +25,7 @@ func (r *Report) checkFolders(folders []settings.Folder) {
 		if !served {
 			r.add(Warning, subject, "%s takes no files from it, because it does not serve the type %s.", r.Machine, folder.Type)
 		}
-		switch err := probeInTime(folder); {
+		switch err := probe(folder); {
 		case err != nil:
 			r.add(Error, subject, "%v", err)
 		case folder.DeleteOriginals:
@@ -39,17 +33,6 @@ func (r *Report) checkFolders(folders []settings.Folder) {
 		default:
 			r.add(Fine, subject, "The files of completed %s jobs go to %s, and others to %s", folder.Type, folder.ArchivePath(), folder.Errors)
 		}
-	}
-}
-
-func probeInTime(folder settings.Folder) error {
-	answer := make(chan error, 1)
-	go func() { answer <- probe(folder) }()
-	select {
-	case err := <-answer:
-		return err
-	case <-time.After(shareTimeout):
-		return fmt.Errorf("no answer within %s", shareTimeout)
 	}
 }
 
@@ -70,17 +53,11 @@ func probe(folder settings.Folder) error {
 	return nil
 }
 
+// canList does not wait long for a dead server, since CheckMounted does not.
 func canList(path string) error {
 	if err := files.CheckMounted(path); err != nil {
 		return err
 	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if _, err := dir.Readdirnames(1); !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	_, err := files.IsEmpty(path)
+	return err
 }

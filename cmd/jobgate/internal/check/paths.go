@@ -5,7 +5,6 @@ import (
 
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/workerd/files"
-	"github.com/jobgate/jobgate/workerd/paths"
 )
 
 func (r *Report) checkPaths(config *settings.Config) {
@@ -16,7 +15,7 @@ func (r *Report) checkPaths(config *settings.Config) {
 			r.add(Error, subject, "%v", err)
 		} else if share.From == "" {
 			r.add(Fine, subject, "Jobs' files may lie here.")
-		} else if err := paths.CheckNotBare(share.To); err != nil {
+		} else if err := files.CheckNotBare(share.To); err != nil {
 			r.add(Warning, subject, "%v, so %s may not be mounted yet.", err, share.From)
 		} else {
 			r.add(Fine, subject, "Clients call it %s", share.From)
