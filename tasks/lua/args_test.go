@@ -93,15 +93,16 @@ func examples(l legend, group string) (right []any, wrong [][]any) {
 	var wrongValues [][]any
 	for _, p := range l[group] {
 		value, others := values[p.kind], []any{nil, false}
-		if l[p.kind] != nil {
+		switch {
+		case l[p.kind] != nil:
 			inner, mistakes := examples(l, p.kind)
 			value = inner
 			for _, mistake := range mistakes {
 				others = append(others, mistake)
 			}
-		} else if p.isList {
+		case p.isList:
 			value, others = []string{""}, []any{""}
-		} else if p.kind == "flag" {
+		case p.kind == "flag":
 			others = []any{"1", 1}
 		}
 		right, wrongValues = append(right, p.name, value), append(wrongValues, others)
