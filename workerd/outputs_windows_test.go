@@ -29,7 +29,7 @@ func TestAWindowsWorkerTakesUNCPathsAsTheyAre(t *testing.T) {
 		f.FileExists(strings.Replace(result, "S:", share, 1))
 		f.Equal(share+`\a b.tif`+"\n", f.messages(id))
 	}
-	for _, scan := range []string{share + `\..\other\a.tif`, share + `2\a.tif`, `C:\windows\win.ini`, `S:\NUL`} {
+	for _, scan := range []string{share + `\..\backup\a.tif`, share + `2\a.tif`, `C:\windows\win.ini`, `S:\NUL`} {
 		f.Contains(*f.ends(add(scan, share), tasks.Failed).Error, "workerd.paths")
 	}
 }

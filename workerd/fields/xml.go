@@ -54,11 +54,12 @@ func (d *xmlDocument) buildTree() error {
 	for open, depth := d.root, 0; depth <= deepest; {
 		offset := int(decoder.InputOffset())
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && len(d.spans) == 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(d.spans) == 0:
 			return errors.New("it has no element")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		switch token.(type) {

@@ -166,11 +166,11 @@ func TestABadPathMakesNoFolder(t *testing.T) {
 		cause     string
 		isRetried bool
 	}{
-		metadata(`S:\in\gone.tif`, `S:\out`):      {`The field in (/J/In) is "S:\in\gone.tif": ` + filepath.Join(s.dir, "in", "gone.tif") + " does not exist.", true},
-		metadata(`S:\in`, `S:\out`):               {"is not a file", false},
-		metadata(`S:\in\a b.tif`, `S:\out`):       {"the file holds text/plain, and the handler takes image/*", false},
-		metadata(`S:\..\a.tif`, `S:\out`):         {"outside the folders of workerd.paths", false},
-		metadata(`\\other\scans\a.tif`, `S:\out`): {"workerd.paths", false},
+		metadata(`S:\in\gone.tif`, `S:\out`):       {`The field in (/J/In) is "S:\in\gone.tif": ` + filepath.Join(s.dir, "in", "gone.tif") + " does not exist.", true},
+		metadata(`S:\in`, `S:\out`):                {"is not a file", false},
+		metadata(`S:\in\a b.tif`, `S:\out`):        {"the file holds text/plain, and the handler takes image/*", false},
+		metadata(`S:\..\a.tif`, `S:\out`):          {"outside the folders of workerd.paths", false},
+		metadata(`\\backup\scans\a.tif`, `S:\out`): {"workerd.paths", false},
 	} {
 		_, _, err := s.prepare("job", sent)
 		require.ErrorContains(t, err, want.cause)

@@ -34,7 +34,7 @@ func TestPrefixesMatchByWholeComponentsInAnyCaseWithEitherSlash(t *testing.T) {
 		assert.Equal(t, in(local), found.Local)
 	}
 	for _, client := range []string{
-		`\\files\scans2\a.tif`, `\\files\scans\..\other\a.tif`, `\\files\scans\in/../../a.tif`, `\files\scans\a.tif`, `\\other\scans\a.tif`,
+		`\\files\scans2\a.tif`, `\\files\scans\..\backup\a.tif`, `\\files\scans\in/../../a.tif`, `\files\scans\a.tif`, `\\backup\scans\a.tif`,
 		`T:\a.tif`, `S:a.tif`, in("local2/a.tif"), in("local") + "/../a.tif", `..\a.tif`, "a\x00.tif",
 	} {
 		_, err := m.Translate(client, in("local"))
@@ -48,7 +48,7 @@ func TestLinksCannotLeadOutOfTheFolders(t *testing.T) {
 	}
 	scans, other, outside := t.TempDir(), t.TempDir(), t.TempDir()
 	linked := filepath.Join(t.TempDir(), "mount")
-	for link, target := range map[string]string{linked: scans, scans + "/other": other, scans + "/out": outside, scans + "/dangling": outside + "/new"} {
+	for link, target := range map[string]string{linked: scans, scans + "/backup": other, scans + "/out": outside, scans + "/dangling": outside + "/new"} {
 		require.NoError(t, os.Symlink(target, link))
 	}
 	m := Map{{From: "S:", To: linked}, {To: other}}
@@ -58,7 +58,7 @@ func TestLinksCannotLeadOutOfTheFolders(t *testing.T) {
 		return m.CheckLinks(found)
 	}
 	require.NoError(t, check(`S:\new\folder`))
-	require.NoError(t, check(`S:\other\new`))
+	require.NoError(t, check(`S:\backup\new`))
 	require.ErrorIs(t, check(`S:\out`), ErrOutside)
 	require.ErrorIs(t, check(`S:\out\new\folder`), ErrOutside)
 	require.ErrorContains(t, check(`S:\dangling\folder`), "a link to nowhere")
