@@ -44,9 +44,7 @@ func startCluster(t *testing.T) cluster {
 		"kubectl", "--server", "https://" + addr, "--certificate-authority", certificate.CertFile, "--token", token, "--namespace", "jobgate",
 	}}
 	ready := slices.Concat(c.kubectl, []string{"get", "--raw", "/readyz"})
-	for deadline := time.Now().Add(4 * testbed.Timeout); c.command(ready...).Run() != nil; time.Sleep(500 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "the API server did not start")
-	}
+	require.Eventually(t, func() bool { return c.command(ready...).Run() == nil }, 4*testbed.Timeout, 500*time.Millisecond, "the API server did not start")
 	return c
 }
 

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -138,7 +137,7 @@ func get(t *testing.T, url, token string) string {
 
 func awaitReady(t *testing.T, addr string) {
 	t.Helper()
-	require.Eventually(t, func() bool { return testbed.Ready("http://" + addr) }, testbed.Timeout, 10*time.Millisecond, "%s is not ready", addr)
+	testbed.Until(t, addr+" is ready", func() bool { return testbed.Ready("http://" + addr) })
 }
 
 func needRoot(t *testing.T) {

@@ -231,7 +231,7 @@ func TestCLIKeepsUsersTextFromTheTerminal(t *testing.T) {
 func TestCLIPausesWorkersAndCompletesNames(t *testing.T) {
 	t.Parallel()
 	o := startOperator(t, shellWorker)
-	eventually(t, "the daemon is listed", func() bool { return strings.Contains(o.ok("workers", "list"), "Ready") })
+	testbed.Until(t, "the daemon is listed", func() bool { return strings.Contains(o.ok("workers", "list"), "Ready") })
 	assert.JSONEq(t, `{"name":"a","paused":true,"live":true}`, o.ok("workers", "pause", "a", "--json"))
 	assert.Regexp(t, `\nA .* Echo +0 of 1 +Paused`, o.ok("workers", "list"))
 	o.ok("workers", "resume", "A")

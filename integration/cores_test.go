@@ -73,7 +73,7 @@ workerd:
 	var mostKeys int64
 	for !job.Status.Final() {
 		before := job
-		eventually(t, "the job advances", func() bool {
+		testbed.Until(t, "the job advances", func() bool {
 			job, mostKeys = client.get(id), max(mostKeys, db.Redis().DBSize(t.Context()).Val())
 			return job != before
 		})

@@ -29,7 +29,7 @@ func TestFoldersExample(t *testing.T) {
 	server.WriteFile("inbox/photo.jpg", "no text")
 	server.Start()
 
-	eventually(t, "the file is archived", func() bool { return len(filesUnder(server.Dir+"/done")) == 1 })
+	testbed.Until(t, "the file is archived", func() bool { return len(filesUnder(server.Dir+"/done")) == 1 })
 	assert.Equal(t, "some words", readFile(t, server.Dir+"/done/2026/R&D $(notes).TXT"))
 	results := filesUnder(server.Dir + "/packed")
 	require.Len(t, results, 1)
@@ -100,7 +100,7 @@ folders: [{path: mount, type: Read, subfolders: true, poll: 100ms, input_delay: 
 	kills, archived := 0, 0
 	for ; archived < count*9/10; kills++ {
 		goal := min(archived+1+rand.N(30), count*9/10)
-		eventually(t, "more files are archived", func() bool { archived = len(filesUnder(archive)) / 2; return archived >= goal })
+		testbed.Until(t, "more files are archived", func() bool { archived = len(filesUnder(archive)) / 2; return archived >= goal })
 		time.Sleep(rand.N(20 * time.Millisecond))
 		victim := workers[rand.N(len(workers))]
 		victim.Kill()
@@ -111,7 +111,7 @@ folders: [{path: mount, type: Read, subfolders: true, poll: 100ms, input_delay: 
 	store, err := tasks.Open(t.Context(), redis.URL, tasks.DefaultLimits)
 	require.NoError(t, err)
 	defer store.Close()
-	eventually(t, "no file or claim is left", func() bool {
+	testbed.Until(t, "no file or claim is left", func() bool {
 		claims, _ := filepath.Glob(share + "/.jobgate/*/*")
 		return len(claims) == 0 && len(filesUnder(share)) == 1 && len(store.Redis().Keys(t.Context(), "jobgate:files:*").Val()) == 0
 	})

@@ -68,7 +68,7 @@ func fillAndDelete(t *testing.T, node *testbed.Node, cause string) {
 	exitCode, output = run("jobs", "delete", "--all", "--yes")
 	require.Zero(t, exitCode, output)
 	require.Equal(t, "ok\n", readiness())
-	eventually(t, "jobs are accepted again", func() bool {
+	testbed.Until(t, "jobs are accepted again", func() bool {
 		_, err := c.soap.Call(t.Context(), "AddJob", wsdl.Record("request"))
 		return err == nil
 	})

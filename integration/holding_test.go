@@ -45,7 +45,7 @@ func startHolder(t *testing.T, role, config string, variables ...string) holder 
 func (h holder) awaitJob(name string) (pid int) {
 	h.t.Helper()
 	file := filepath.Join(h.Dir, name+".pid")
-	eventually(h.t, "the job "+name+" runs", func() bool {
+	testbed.Until(h.t, "the job "+name+" runs", func() bool {
 		text, _ := os.ReadFile(file)
 		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
 		return pid != 0
@@ -64,5 +64,5 @@ func isAlive(pid int) bool {
 
 func awaitDeath(t *testing.T, pids ...int) {
 	t.Helper()
-	eventually(t, "the job's processes are gone", func() bool { return !slices.ContainsFunc(pids, isAlive) })
+	testbed.Until(t, "the job's processes are gone", func() bool { return !slices.ContainsFunc(pids, isAlive) })
 }

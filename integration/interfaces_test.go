@@ -78,7 +78,7 @@ func TestEveryInterfaceSeesAndControlsTheJobsOfTheOthers(t *testing.T) {
 func polling[S comparable](t *testing.T, door string, spell func(tasks.Status) S, read func(id string) (S, string)) func(string, tasks.Status, string) {
 	return func(id string, status tasks.Status, metadata string) {
 		t.Helper()
-		eventually(t, fmt.Sprintf("%s shows the job as %s, with %q", door, status, metadata), func() bool {
+		testbed.Until(t, fmt.Sprintf("%s shows the job as %s, with %q", door, status, metadata), func() bool {
 			seenStatus, seenMetadata := read(id)
 			return seenStatus == spell(status) && seenMetadata == metadata
 		})

@@ -6,7 +6,6 @@ package integration
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -30,14 +29,6 @@ func onEachStore(t *testing.T, test func(t *testing.T, store string)) {
 
 // startRedis returns the line of config.yaml that names a new Redis.
 func startRedis(t *testing.T) string { return "redis: {url: '" + testbed.StartRedis(t).URL + "'}\n" }
-
-// eventually is require.Eventually on the test's own goroutine, where the condition may fail the test.
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(10 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "waited in vain until %s", what)
-	}
-}
 
 // client calls JobService.svc, and fails the test if a call does.
 type client struct {
@@ -82,7 +73,7 @@ func (c client) get(id string) jobState {
 // await waits until a job meets a condition, which it must do by its end.
 func (c client) await(id, what string, condition func(jobState) bool) (job jobState) {
 	c.t.Helper()
-	eventually(c.t, "the job "+what, func() bool {
+	testbed.Until(c.t, "the job "+what, func() bool {
 		job = c.get(id)
 		met := condition(job)
 		require.True(c.t, met || !job.Status.Final(), "the job ended before it %s: %+v", what, job)

@@ -175,7 +175,7 @@ func (m *migration) runsThere() string {
 func (m *migration) edit(section int, logged string) {
 	before := strings.Count(m.new.Log(), logged)
 	m.new.WriteFile("config.yaml", m.config(section))
-	eventually(m.t, "the edit applies", func() bool { return strings.Count(m.new.Log(), logged) > before })
+	testbed.Until(m.t, "the edit applies", func() bool { return strings.Count(m.new.Log(), logged) > before })
 	m.work()
 }
 
@@ -186,7 +186,7 @@ func (m *migration) work() {
 // awaitRun waits until a side's ledger has one more job of a type.
 func (m *migration) awaitRun(ledger func() string, jobType string) {
 	before := strings.Count(ledger(), jobType+" ")
-	eventually(m.t, "a job of the type "+jobType+" runs", func() bool {
+	testbed.Until(m.t, "a job of the type "+jobType+" runs", func() bool {
 		m.clients.Run(m.t, "Traffic.Continue", "1")
 		return strings.Count(ledger(), jobType+" ") > before
 	})
@@ -218,7 +218,7 @@ func TestASiteMigratesUnderWCFTrafficAtSize(t *testing.T) {
 
 	m.edit(ocrMoved, standing)
 	m.awaitRun(m.newRuns, "Ocr")
-	eventually(t, "the guide's count is 0", func() bool { return m.unfinishedOcr() == 0 })
+	testbed.Until(t, "the guide's count is 0", func() bool { return m.unfinishedOcr() == 0 })
 	ranThere := strings.Count(m.runsThere(), "Ocr ")
 	require.Regexp(t, someJobs, m.importTable(m.imports()[1]...))
 	m.awaitRun(m.runsThere, "Convert")

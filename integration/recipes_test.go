@@ -158,16 +158,16 @@ func TestAnAbortOrAKillLeavesTheShareAndTheTempFolderClean(t *testing.T) {
 		s.Start()
 		jobs := newClient(t, s.URL)
 		id := jobs.add(jobType, metadata)
-		eventually(t, "the tool is writing", isUnderWay)
+		testbed.Until(t, "the tool is writing", isUnderWay)
 		jobs.call("AbortJob", wsdl.String("ID", id))
 		assert.Equal(t, metadata, jobs.awaitStatus(id, tasks.Aborted).Metadata)
 		assertEmpty(t, s.share+"/out")
 		assert.Empty(t, filesIn(s.temp))
 
 		jobs.add(jobType, metadata)
-		eventually(t, "the tool is writing", isUnderWay)
+		testbed.Until(t, "the tool is writing", isUnderWay)
 		s.Kill()
-		eventually(t, "all is removed", func() bool {
+		testbed.Until(t, "all is removed", func() bool {
 			onShare, _ := filepath.Glob(s.share + "/out/*")
 			inTemp, _ := filepath.Glob(s.temp + "/*")
 			return len(onShare)+len(inTemp) == 0
@@ -250,7 +250,7 @@ func TestImageMagickRecipe(t *testing.T) {
 	s.WriteFile("inbox/holiday.jpg", readFile(t, picture))
 	s.Start()
 	var done []string
-	eventually(t, "the picture and its thumbnail are put away", func() bool {
+	testbed.Until(t, "the picture and its thumbnail are put away", func() bool {
 		done, _ = filepath.Glob(s.Dir + "/inbox/done/holiday*.jpg")
 		return len(done) == 2
 	})

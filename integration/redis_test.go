@@ -76,7 +76,7 @@ func TestWorkersHoldBackBeforeOutputFillsRedis(t *testing.T) {
 	require.NoError(t, err)
 	testbed.StartNode(t, "workerd", config+noisyWorker("Redis", ""))
 	testbed.StartNode(t, "workerd", noisyWorker("Soap", "http://worker:s3cret@"+gateway.Addr))
-	eventually(t, "both workers say that the store is full", func() bool {
+	testbed.Until(t, "both workers say that the store is full", func() bool {
 		held := 0
 		for _, worker := range fromJSON[workers.Fleet](t, gateway.ok("workers", "list", "--json")).Workers {
 			if len(worker.Jobs) == 0 && len(worker.Types) > 0 && worker.Types[0].Hold == workers.HoldStore {
@@ -117,7 +117,7 @@ func TestNoInterfaceTakesAMissingPermissionForAnOutage(t *testing.T) {
 	// The command shows what the JSON API answers.
 	o.fails(1, "NOPERM", "jobs", "show", id)
 	server.release("running")
-	eventually(t, "the daemon gives the outcome up", func() bool {
+	testbed.Until(t, "the daemon gives the outcome up", func() bool {
 		return regexp.MustCompile("level=ERROR.*outcome.*NOPERM").MatchString(server.Log())
 	})
 	assert.NotContains(t, server.Log(), "cannot store the run's outcome yet")
@@ -153,7 +153,7 @@ func TestNothingStartsOnARedisThatWouldLoseItsJobs(t *testing.T) {
 	assert.Regexp(t, "level=WARN.*only takes snapshots", trial.Log())
 	redis.Kill()
 	redis.Start()
-	eventually(t, "the loss is logged", func() bool {
+	testbed.Until(t, "the loss is logged", func() bool {
 		return regexp.MustCompile("level=ERROR.*the store has lost its data").MatchString(trial.Log())
 	})
 }
@@ -218,7 +218,7 @@ func TestWorkResumesAfterAFailoverUnderLoadAtSize(t *testing.T) {
 	}
 	awaitMore := func() {
 		goal := count.Load() + 20
-		eventually(t, "more jobs are acknowledged", func() bool { return count.Load() >= goal })
+		testbed.Until(t, "more jobs are acknowledged", func() bool { return count.Load() >= goal })
 	}
 	// Each try to connect asks a Sentinel where the primary is.
 	commands := func() (sum int) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -21,7 +22,7 @@ func (h holder) reload(config, logged string) {
 	before := strings.Count(h.Log(), logged)
 	h.WriteFile("config.yaml", config)
 	h.Signal(syscall.SIGHUP)
-	eventually(h.t, "the log says "+logged, func() bool { return strings.Count(h.Log(), logged) > before })
+	testbed.Until(h.t, "the log says "+logged, func() bool { return strings.Count(h.Log(), logged) > before })
 }
 
 const reloaded = "the handlers, paths and folders are reloaded"
@@ -81,7 +82,7 @@ schedules: [{name: often, cron: "@every 1s", type: Mark}]`, reloaded)
 
 	assert.Equal(t, "text", jobs.awaitStatus(jobs.add("Read", `S:\a.txt`), tasks.Completed).Metadata)
 	for _, path := range []string{"inbox/done/b.txt", "marked"} {
-		eventually(t, path+" exists", func() bool {
+		testbed.Until(t, path+" exists", func() bool {
 			_, err := os.Stat(filepath.Join(server.Dir, path))
 			return err == nil
 		})

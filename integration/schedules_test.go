@@ -84,7 +84,7 @@ func TestTwoGatewaysFireOnceAcrossARestartAndAChangeOfTheClocks(t *testing.T) {
 	gateways[0].Start()
 	gateways[1].Start()
 	o := gateways[0]
-	eventually(t, "the repeated time has passed twice", func() bool {
+	testbed.Until(t, "the repeated time has passed twice", func() bool {
 		time.Sleep(time.Until(spring.Add(4 * time.Second)))
 		latest := o.firings("often")
 		return len(latest) > 0 && !latest[0].DueAt.Before(spring.Add(4*time.Second))

@@ -162,7 +162,7 @@ func (s installedService) drain() {
 	s.control("stop", s.name)
 	first := s.awaitState(s.name, stopPending)
 	assert.Positive(s.t, first.WaitHint)
-	eventually(s.t, "the checkpoint has risen", func() bool { return s.control("query", s.name).CheckPoint > first.CheckPoint })
+	testbed.Until(s.t, "the checkpoint has risen", func() bool { return s.control("query", s.name).CheckPoint > first.CheckPoint })
 	assert.Equal(s.t, tasks.Started, s.jobs.get(id).Status)
 
 	s.write(id, "")

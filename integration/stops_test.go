@@ -97,7 +97,7 @@ func addUntilKilled(t *testing.T, jobs client, server *testbed.Node) (ids *sync.
 			}
 		})
 	}
-	eventually(t, "jobs have been added", func() bool { return count.Load() >= beforeTheKill })
+	testbed.Until(t, "jobs have been added", func() bool { return count.Load() >= beforeTheKill })
 	server.Kill()
 	return ids
 }
@@ -146,7 +146,7 @@ func TestAThawedWorkerLosesToTheOneThatTookOver(t *testing.T) {
 	a.Signal(syscall.SIGCONT)
 
 	awaitDeath(t, busy)
-	eventually(t, "A has given up both runs", func() bool { return strings.Count(a.Log(), "taken over") == 2 })
+	testbed.Until(t, "A has given up both runs", func() bool { return strings.Count(a.Log(), "taken over") == 2 })
 	for name, id := range ids {
 		job := jobs.get(id)
 		assert.Equal(t, []any{tasks.Started, "B", name}, []any{job.Status, job.Worker, job.Metadata})

@@ -62,7 +62,7 @@ func TestAShareThatIsAwayCostsNoAttempt(t *testing.T) {
 
 	id := jobs.add("Copy", copyJob)
 	s.AwaitLog("an empty folder with nothing mounted on it")
-	eventually(t, "the worker says so", func() bool { return strings.Contains(s.ok("workers", "list"), "nothing mounted") })
+	testbed.Until(t, "the worker says so", func() bool { return strings.Contains(s.ok("workers", "list"), "nothing mounted") })
 	jobs.awaitStatus(jobs.add("Sh", "true"), tasks.Completed)
 	assertEmpty(t, s.share)
 

@@ -74,13 +74,13 @@ func (w *windows) reboot() {
 		_ = prompt.Process.Kill()
 		_ = prompt.Wait()
 	})
-	eventually(w.t, "Wine has booted", func() bool { return strings.Contains(readFile(w.t, w.events), "Microsoft Windows") })
+	testbed.Until(w.t, "Wine has booted", func() bool { return strings.Contains(readFile(w.t, w.events), "Microsoft Windows") })
 }
 
 // awaitEvent waits for an event with a text. Wine's level is trace, warn or err.
 func (w *windows) awaitEvent(level, text string) {
 	w.t.Helper()
-	eventually(w.t, "the Event Log has "+text, func() bool {
+	testbed.Until(w.t, "the Event Log has "+text, func() bool {
 		for line := range strings.Lines(readFile(w.t, w.events)) {
 			if strings.Contains(line, level+":eventlog:") && strings.Contains(line, text) {
 				return true
@@ -129,7 +129,7 @@ func (w *windows) control(verb, service string) serviceStatus {
 
 func (w *windows) awaitState(service string, state int) (status serviceStatus) {
 	w.t.Helper()
-	eventually(w.t, fmt.Sprint(service, " is in state ", state), func() bool {
+	testbed.Until(w.t, fmt.Sprint(service, " is in state ", state), func() bool {
 		status = w.control("query", service)
 		return status.CurrentState == state
 	})

@@ -49,7 +49,7 @@ func TestThreeKindsOfWorkerDrainOneQueue(t *testing.T) {
 		ran, _ := os.ReadFile(filepath.Join(folder, "ran"))
 		return strings.Fields(string(ran))
 	}
-	eventually(t, "both daemons hold jobs", func() bool { return len(ranByDaemons()) == 4 })
+	testbed.Until(t, "both daemons hold jobs", func() bool { return len(ranByDaemons()) == 4 })
 	ranByWCF := strings.Fields(host.Run(t, "Worker.Drain", gateway.URL+"/WorkerService.svc", filepath.Join(folder, "go")))
 
 	workers := map[string]bool{}

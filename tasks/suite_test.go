@@ -210,9 +210,7 @@ var (
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(5 * time.Millisecond) {
-		f.True(time.Now().Before(deadline), "waited in vain until %s", what)
-	}
+	testbed.Until(f.t, what, condition)
 }
 
 func (f *fixture) untilStatus(id string, status tasks.Status) *tasks.Job {

@@ -217,9 +217,7 @@ func (f *fixture) runs(id string) []tasks.RunRecord {
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(2 * testbed.Timeout); !condition(); time.Sleep(10 * time.Millisecond) {
-		f.True(time.Now().Before(deadline), "waited in vain until %s", what)
-	}
+	f.True(testbed.Within(2*testbed.Timeout, condition), "waited in vain until %s", what)
 }
 
 // always checks a condition for long enough that a daemon would have broken it.

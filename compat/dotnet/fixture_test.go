@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -132,7 +131,7 @@ func (f *fixture) messages(id string, run int) string {
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	f.Eventually(condition, 2*testbed.Timeout, 10*time.Millisecond, "waited in vain until %s", what)
+	f.True(testbed.Within(2*testbed.Timeout, condition), "waited in vain until %s", what)
 }
 
 func (f *fixture) untilPercent(id string, percent int) {

@@ -55,12 +55,10 @@ func (s site) answers(status int, path, token string) {
 
 func (s site) untilOne(series string) {
 	s.t.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); ; time.Sleep(20 * time.Millisecond) {
-		if _, body := s.get("/metrics", metricsToken); parse(s.t, body)[series] == 1 {
-			return
-		}
-		require.True(s.t, time.Now().Before(deadline), "%s never became 1", series)
-	}
+	testbed.Until(s.t, series+" is 1", func() bool {
+		_, body := s.get("/metrics", metricsToken)
+		return parse(s.t, body)[series] == 1
+	})
 }
 
 // startWorkerd runs each job as a shell script.
@@ -85,11 +83,10 @@ func TestWorkerdAnswersProbesAndScrapes(t *testing.T) {
 	const newToken = "a-new-admin-token"
 	_, err := admin.Of(gateway.Store).ShareAdminToken(t.Context(), newToken, true)
 	require.NoError(t, err)
-	for deadline := time.Now().Add(testbed.Timeout); time.Now().Before(deadline); time.Sleep(time.Second) {
-		if status, _ := worker.get("/metrics", gateway.AdminToken); status == http.StatusUnauthorized {
-			break
-		}
-	}
+	require.Eventually(t, func() bool {
+		status, _ := worker.get("/metrics", gateway.AdminToken)
+		return status == http.StatusUnauthorized
+	}, testbed.Timeout, time.Second)
 	worker.answers(http.StatusUnauthorized, "/metrics", gateway.AdminToken)
 
 	redis.Kill()

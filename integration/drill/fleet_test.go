@@ -196,14 +196,7 @@ func survivors(text string) (found []string) {
 }
 
 // soon reports whether a condition came about. It allows for other faults that are in the way.
-func soon(condition func() bool) bool {
-	for deadline := time.Now().Add(2 * testbed.Timeout); !condition(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
-}
+func soon(condition func() bool) bool { return testbed.Within(2*testbed.Timeout, condition) }
 
 func await(t *testing.T, what string, condition func() bool) {
 	t.Helper()

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -169,10 +168,8 @@ func (tab *Tab) Until(condition string, arguments ...any) {
 
 func (tab *Tab) await(done func() bool, what func() string) {
 	tab.t.Helper()
-	for deadline := time.Now().Add(Timeout); !done(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tab.t.Fatalf("waited in vain for %s on:\n%.3000s", what(), tab.Eval(`location + "\n" + document.body.innerText`))
-		}
+	if !Within(Timeout, done) {
+		tab.t.Fatalf("waited in vain for %s on:\n%.3000s", what(), tab.Eval(`location + "\n" + document.body.innerText`))
 	}
 }
 

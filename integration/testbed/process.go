@@ -103,16 +103,13 @@ func (p *Process) AwaitLog(text string) {
 // await gives up as soon as the process has ended.
 func (p *Process) await(what string, happened func() bool) {
 	p.t.Helper()
-	for deadline := time.After(Timeout); !happened(); {
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-p.exited:
-			require.True(p.t, happened(), "jobgate ended before it %s", what)
-			return
-		case <-deadline:
-			require.FailNow(p.t, "jobgate never "+what)
-		}
-	}
+	var met bool
+	Until(p.t, "jobgate "+what, func() bool {
+		ended := !p.Running()
+		met = happened()
+		return met || ended
+	})
+	require.True(p.t, met, "jobgate ended before it %s", what)
 }
 
 // Signal sends a signal and waits for nothing.

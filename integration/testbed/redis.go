@@ -11,15 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 )
-
-// Timeout bounds a wait for something that should happen at once. It is long
-// because only a failing test waits it out.
-const Timeout = 30 * time.Second
 
 // Redis is a redis-server that belongs to one test.
 type Redis struct {
@@ -72,7 +67,7 @@ func (r *Redis) Start() {
 	}()
 	require.NoError(r.t, <-started)
 	r.process, r.exited = process, exited
-	require.Eventually(r.t, r.answers, Timeout, 5*time.Millisecond, "redis-server did not start")
+	Until(r.t, "redis-server answers", r.answers)
 }
 
 // Kill ends the server at once, as a crash would.

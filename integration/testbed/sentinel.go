@@ -134,7 +134,5 @@ func (s *Sentinel) allReport(fact, value string) bool {
 
 func (s *Sentinel) await(what string, happened func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(2 * Timeout); !happened(); time.Sleep(25 * time.Millisecond) {
-		require.True(s.t, time.Now().Before(deadline), "waited in vain until %s", what)
-	}
+	require.True(s.t, Within(2*Timeout, happened), "waited in vain until %s", what)
 }

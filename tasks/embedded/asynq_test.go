@@ -56,14 +56,14 @@ func TestStockAsynqWorksAcrossARestart(t *testing.T) {
 	})))
 	defer consumer.Shutdown()
 
-	until(t, "the tasks have ended", func() bool {
+	testbed.Until(t, "the tasks have ended", func() bool {
 		require.NoError(t, inspector.CancelProcessing("hang"))
 		queue, err := inspector.GetQueueInfo("default")
 		require.NoError(t, err)
 		require.Positive(t, queue.MemoryUsage)
 		return queue.Completed == 1 && queue.Archived == 2 && queue.Scheduled == 1
 	})
-	until(t, "the server is listed", func() bool {
+	testbed.Until(t, "the server is listed", func() bool {
 		servers, err := inspector.Servers()
 		require.NoError(t, err)
 		return len(servers) == 1

@@ -10,6 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 )
 
 func TestKeysExpire(t *testing.T) {
@@ -21,7 +23,7 @@ func TestKeysExpire(t *testing.T) {
 	c.do("SET", "brief", "value", "PX", 20)
 	c.do("EVAL", `redis.call('LPUSH', 'list', 'a') redis.call('PEXPIRE', 'list', 20)`, 0)
 	c.do("EVAL", `redis.call('SET', 'spared', 'value', 'PX', 20) redis.call('PERSIST', 'spared')`, 0)
-	until(t, "two keys have expired", func() bool { return c.do("EXISTS", "brief", "list") == int64(0) })
+	testbed.Until(t, "two keys have expired", func() bool { return c.do("EXISTS", "brief", "list") == int64(0) })
 	require.Less(t, c.do("PTTL", "lasting"), int64(3600_000))
 
 	// The names of expired keys are free, in the file too.

@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks/embedded"
 )
 
@@ -116,7 +117,7 @@ func TestKillLosesNothingThatAnyoneWasShown(t *testing.T) {
 			})
 		}
 		enough := acknowledged.Load() + 20 + rand.Int64N(40)
-		until(t, "the writers are busy", func() bool { return acknowledged.Load() >= enough })
+		testbed.Until(t, "the writers are busy", func() bool { return acknowledged.Load() >= enough })
 		process.kill()
 		running.Wait()
 

@@ -108,13 +108,6 @@ func commits(t testing.TB, dir string) (count int) {
 	return count
 }
 
-func until(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(5 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "waited in vain until %s", what)
-	}
-}
-
 // client never sends a command twice.
 type client struct {
 	*redis.Client

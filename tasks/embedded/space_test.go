@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 )
 
 func fileSize(t testing.TB, dir string) int64 {
@@ -31,7 +33,7 @@ func TestFileShrinksAfterDeletesAndExpiry(t *testing.T) {
 		c.do([][]any{{"DEL", i}, {"PEXPIRE", i, 1}, {"HSET", i, "large", "no more"}}[i%3]...)
 	}
 	writes := 0
-	until(t, "the file has shrunk", func() bool {
+	testbed.Until(t, "the file has shrunk", func() bool {
 		writes++
 		require.NoError(t, c.addEntry(fmt.Sprint(writes), "meanwhile"))
 		return fileSize(t, dir) <= 16<<20
@@ -105,5 +107,5 @@ func TestMemoryAndFileStayFlatUnderChurn(t *testing.T) {
 	for pass := 1; pass <= 20; pass++ {
 		churn(pass)
 	}
-	until(t, "memory and file are small again", func() bool { return heap() < start+1<<20 && fileSize(t, dir) <= 16<<20 })
+	testbed.Until(t, "memory and file are small again", func() bool { return heap() < start+1<<20 && fileSize(t, dir) <= 16<<20 })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
 )
@@ -69,7 +70,7 @@ func TestClientOutlivesARestart(t *testing.T) {
 	process.kill()
 
 	require.Equal(t, process.url, open(t, dir).URL())
-	until(t, "the client has reconnected", func() bool { return c.Get(t.Context(), "key").Val() == "value" })
+	testbed.Until(t, "the client has reconnected", func() bool { return c.Get(t.Context(), "key").Val() == "value" })
 }
 
 func TestTakenPortMeansANewPortAndPassword(t *testing.T) {

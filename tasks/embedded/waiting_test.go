@@ -6,6 +6,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 )
 
 // startWaiting returns once the store has seen a command that blocks.
@@ -63,7 +65,7 @@ func TestClientsThatHangUpLeaveNothingBehind(t *testing.T) {
 		w.send("PING")
 		w.Close()
 	}
-	until(t, "the store has let them go", func() bool { return c.connections() == 1 })
+	testbed.Until(t, "the store has let them go", func() bool { return c.connections() == 1 })
 	require.EqualValues(t, 0, c.do("PUBLISH", "news", "unheard"))
 	c.do("LPUSH", "jobs", "job")
 	require.EqualValues(t, 1, c.do("LLEN", "jobs"))
@@ -103,5 +105,5 @@ func TestSubscriberThatStopsReadingIsCutOff(t *testing.T) {
 	for range 96 {
 		c.do("PUBLISH", "news", strings.Repeat("x", 1<<20))
 	}
-	until(t, "the subscriber is gone", func() bool { return c.do("PUBLISH", "news", "x") == int64(0) })
+	testbed.Until(t, "the subscriber is gone", func() bool { return c.do("PUBLISH", "news", "x") == int64(0) })
 }

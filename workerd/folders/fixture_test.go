@@ -78,9 +78,7 @@ func (f *fixture) start() {
 
 func (f *fixture) until(what string, condition func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); !condition(); time.Sleep(10 * time.Millisecond) {
-		f.True(time.Now().Before(deadline), "waited in vain until %s", what)
-	}
+	testbed.Until(f.t, what, condition)
 }
 
 func (f *fixture) timesLogged(text string) int {
@@ -129,10 +127,8 @@ func treeOf(dir string) tree {
 // holds waits until a folder has just these files, hidden ones included.
 func (f *fixture) holds(dir string, want tree) {
 	f.t.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); !reflect.DeepEqual(want, treeOf(dir)); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.Equal(want, treeOf(dir))
-		}
+	if !testbed.Within(testbed.Timeout, func() bool { return reflect.DeepEqual(want, treeOf(dir)) }) {
+		f.Equal(want, treeOf(dir))
 	}
 }
 

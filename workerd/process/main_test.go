@@ -109,8 +109,3 @@ func within[T any](t *testing.T, wait func() T) T {
 		panic("unreachable")
 	}
 }
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	require.Eventually(t, condition, testbed.Timeout, 5*time.Millisecond, what)
-}

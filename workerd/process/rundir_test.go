@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 )
 
 func init() {
@@ -66,7 +68,7 @@ func TestTheNextDaemonRemovesADeadOnesTempFolders(t *testing.T) {
 	daemon, said := startDaemon(t, "litter")
 	workspace := filepath.Join(said.line(), "..", "..")
 	killWithGuardian(t, daemon)
-	eventually(t, "the workspace is left", func() bool { return supervise(t).Close() == nil && isGone(workspace) })
+	testbed.Until(t, "the workspace is left", func() bool { return supervise(t).Close() == nil && isGone(workspace) })
 }
 
 func TestATempFolderThatTheSpecNamesWins(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/workerd/process"
 )
 
@@ -121,7 +122,7 @@ func startActor(t *testing.T, script ...string) (*exec.Cmd, *transcript) {
 func awaitGone(t *testing.T, pids ...int) {
 	t.Helper()
 	for _, pid := range pids {
-		eventually(t, "a process is left", func() bool { return !exists(pid) })
+		testbed.Until(t, "a process is left", func() bool { return !exists(pid) })
 	}
 }
 
@@ -241,6 +242,6 @@ func TestNothingIsLeftAfter200Kills(t *testing.T) {
 	require.Error(t, err)
 
 	goleak.VerifyNone(t, goroutines)
-	eventually(t, "descriptors are left", func() bool { return countDescriptors(t) <= descriptors })
+	testbed.Until(t, "descriptors are left", func() bool { return countDescriptors(t) <= descriptors })
 	assertNoJobProcesses(t)
 }

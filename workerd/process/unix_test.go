@@ -103,7 +103,7 @@ func TestTerminateReachesTheGroupEvenWhenStopped(t *testing.T) {
 	helper := job.pid() + job.pid() - job.PID()
 	require.NoError(t, syscall.Kill(helper, syscall.SIGSTOP))
 	job.Terminate()
-	eventually(t, "the helper lives", func() bool { return strings.Contains(childrenOf(job.PID())[helper], "defunct") })
+	testbed.Until(t, "the helper lives", func() bool { return strings.Contains(childrenOf(job.PID())[helper], "defunct") })
 	job.proceed()
 	assert.Zero(t, job.exit().Code)
 
@@ -153,7 +153,7 @@ func TestUnrelatedChildrenAreLeftAlone(t *testing.T) {
 func guardianOf(t *testing.T, daemon *exec.Cmd, other int) (guardian int) {
 	t.Helper()
 	needTools(t, "ps")
-	eventually(t, "no guardian", func() bool {
+	testbed.Until(t, "no guardian", func() bool {
 		for pid, arguments := range childrenOf(daemon.Process.Pid) {
 			if strings.HasPrefix(arguments, "job-guardian") && pid != other {
 				guardian = pid
