@@ -140,6 +140,23 @@ func TestAnExportMovesTheEmbeddedStoreToRedis(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(nowhere.Dir, "data"))
 }
 
+func TestABackupKeepsTheDeletedRowsOfATableDeleted(t *testing.T) {
+	t.Parallel()
+	const rows = 1500 // more than a page of notes
+	var table strings.Builder
+	for n := range rows {
+		table.WriteString(tableRow(n, "Completed", 1, "Ocr", ""))
+	}
+	old, moved := startOperator(t, startRedis(t)), idleOperator(t, "")
+	old.piping(table.String()).ok("import", "-", "--time-zone", "UTC")
+	old.ok("jobs", "delete", "--all", "--yes")
+	moved.piping(old.ok("export", "-")).ok("import", "-")
+
+	movedBack := idleOperator(t, startRedis(t))
+	movedBack.piping(moved.ok("export", "-")).ok("import", "-")
+	assert.Regexp(t, `^Imported 0 jobs.*\n +1500 skipped: deleted`, movedBack.piping(table.String()).ok("import", "-", "--time-zone", "UTC"))
+}
+
 func TestRetentionKeepsJobsUntilTheyAreOnDisk(t *testing.T) {
 	t.Parallel()
 	o := idleOperator(t, startRedis(t)+"retention: {days: 30, folder: old}\n")
@@ -149,7 +166,7 @@ func TestRetentionKeepsJobsUntilTheyAreOnDisk(t *testing.T) {
 	limited := o.runProgram("sh", "-c", `(ulimit -f 64; exec "$0" gateway) 2>log & until grep -q "retention failed" log; do sleep 0.05; done; kill $!; wait`, testbed.Binary(t))
 	require.Zero(t, limited.code)
 	assert.Contains(t, readFile(t, filepath.Join(o.Dir, "log")), "file too large")
-	assert.Contains(t, o.ok("export", "-"), tableID(1))
+	assert.Contains(t, o.ok("export", "-"), `"id":"`+tableID(1))
 
 	o.Start().AwaitLog("retention removed old jobs")
 	c := newClient(t, o.URL)

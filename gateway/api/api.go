@@ -10,6 +10,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/jobgate/jobgate/gateway/audit"
 	"github.com/jobgate/jobgate/tasks"
@@ -28,6 +31,7 @@ type API struct {
 	requestLimit int
 	stopping     <-chan struct{}
 	log          *slog.Logger
+	sometimes    rate.Sometimes // paces the log while the store refuses calls
 	mux          *http.ServeMux
 }
 
@@ -79,7 +83,8 @@ func (a *API) routes() []route {
 func New(store *tasks.Store, requestLimit int, stopping <-chan struct{}, log *slog.Logger) *API {
 	a := &API{
 		store: store, control: audit.NewControl(store, log, "api"),
-		requestLimit: requestLimit, stopping: stopping, log: log, mux: http.NewServeMux(),
+		requestLimit: requestLimit, stopping: stopping, mux: http.NewServeMux(),
+		log: log, sometimes: rate.Sometimes{Interval: 10 * time.Second},
 	}
 	for _, route := range a.routes() {
 		a.mux.Handle(strings.Replace(route.pattern, " ", " "+Prefix, 1), a.serve(route))

@@ -229,3 +229,15 @@ func TestWorkersCanBeListedAndPaused(t *testing.T) {
 	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted})
 	f.Len(call[api.Throughput](f, "GET /throughput", "").Minutes, 60)
 }
+
+func TestAStoreThatRefusesEveryCallDoesNotFloodTheLog(t *testing.T) {
+	f := newFixture(t)
+	f.redis.Do("SET", "jobgate:ids", "not a hash")
+	const calls = 20
+	for range calls {
+		f.refused("GET /jobs/"+guid, "", http.StatusInternalServerError, "internal", "WRONGTYPE")
+	}
+	logged := strings.Count(f.log.String(), "WRONGTYPE")
+	f.Positive(logged)
+	f.Less(logged, calls/2)
+}

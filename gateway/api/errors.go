@@ -23,7 +23,10 @@ func Refuse(w http.ResponseWriter, status int, code, message string) {
 
 func (a *API) refuse(w http.ResponseWriter, err error) {
 	status, code := classify(err)
-	if status == http.StatusInternalServerError {
+	if errors.Is(err, tasks.ErrRefused) {
+		// Until an operator acts, every call may meet this.
+		a.sometimes.Do(func() { a.log.Error("API calls are failing", "error", err) })
+	} else if status == http.StatusInternalServerError {
 		a.log.Error("an API call failed", "error", err)
 	}
 	Refuse(w, status, code, err.Error())

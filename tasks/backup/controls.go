@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 var (
 	dumpControlsScript    = conn.NewScript(scripts, "dump_controls", conn.Transient)
+	dumpOldRowsScript     = conn.NewScript(scripts, "dump_old_rows", conn.Transient)
 	restoreControlsScript = conn.NewScript(scripts, "restore_controls", conn.Durable)
 )
 
@@ -23,6 +25,8 @@ type Controls struct {
 	PausedQueues   []string           `json:"paused_queues,omitempty"`
 	PausedMachines []string           `json:"paused_machines,omitempty"`
 	Schedules      []ScheduleSnapshot `json:"schedules,omitempty"`
+	// OldRows are some of the notes that keep an old server's outdated rows and deleted jobs out.
+	OldRows map[string]string `json:"old_rows,omitempty"`
 }
 
 // ScheduleSnapshot is what the store knows of a schedule, and the settings do not.
@@ -51,6 +55,25 @@ func (s *Store) DumpControls(ctx context.Context) (c Controls, err error) {
 	return c, err
 }
 
+// WriteOldRows writes the notes on an old server's rows, as exports that hold no job.
+// There can be millions, too many for one header.
+func (s *Store) WriteOldRows(ctx context.Context, w io.Writer) error {
+	noJobs := func(func(*Snapshot, error) bool) {}
+	for cursor := "0"; ; {
+		reply, err := s.conn.Run(ctx, dumpOldRowsScript, "cursor", cursor)
+		notes := map[string]string{}
+		for note := range slices.Chunk(resp.Texts(resp.Item(reply, 1)), 2) {
+			notes[note[0]] = note[1]
+		}
+		if len(notes) > 0 {
+			err = WriteWithControls(w, &Controls{OldRows: notes}, noJobs)
+		}
+		if cursor = resp.Text(reply, 0); err != nil || cursor == "0" {
+			return err
+		}
+	}
+}
+
 // RestoreControls pauses what was paused, and resumes nothing. A schedule that the store
 // knows already keeps its next firing. Call it before Restore, so that no paused job starts.
 func (s *Store) RestoreControls(ctx context.Context, c Controls) error {
@@ -59,7 +82,10 @@ func (s *Store) RestoreControls(ctx context.Context, c Controls) error {
 			return err
 		}
 	}
-	var schedules []any
+	var schedules, oldRows []any
+	for field, value := range c.OldRows {
+		oldRows = append(oldRows, "field", field, "value", value)
+	}
 	for _, schedule := range c.Schedules {
 		definition, err := json.Marshal(tasks.Schedule{Name: schedule.Name})
 		if err != nil {
@@ -68,6 +94,6 @@ func (s *Store) RestoreControls(ctx context.Context, c Controls) error {
 		schedules = append(schedules, "digest", layout.Digest(schedule.Name), "definition", definition,
 			"paused", schedule.Paused, "timing", schedule.Timing, "next", resp.Milliseconds(schedule.NextAt))
 	}
-	_, err := s.conn.Run(ctx, restoreControlsScript, "queues", c.PausedQueues, "schedules", schedules)
+	_, err := s.conn.Run(ctx, restoreControlsScript, "queues", c.PausedQueues, "schedules", schedules, "old_rows", oldRows)
 	return err
 }

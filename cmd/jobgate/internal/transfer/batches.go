@@ -3,8 +3,6 @@ package transfer
 import (
 	"context"
 	"iter"
-
-	"github.com/jobgate/jobgate/tasks/backup"
 )
 
 // jobBatch is a part of a stream, and the error that ended it, if any.
@@ -14,7 +12,7 @@ type jobBatch[T any] struct {
 }
 
 // inBatches cuts a stream into batches that take little memory.
-func inBatches[T any](items iter.Seq2[T, error], jobOf func(T) *backup.Snapshot) iter.Seq[jobBatch[T]] {
+func inBatches[T any](items iter.Seq2[T, error], size func(T) int) iter.Seq[jobBatch[T]] {
 	const mostItems, mostBytes = 500, 1 << 20
 	return func(yield func(jobBatch[T]) bool) {
 		next, bytes := jobBatch[T]{}, 0
@@ -22,7 +20,7 @@ func inBatches[T any](items iter.Seq2[T, error], jobOf func(T) *backup.Snapshot)
 			if next.err = err; err != nil {
 				break
 			}
-			next.items, bytes = append(next.items, item), bytes+jobOf(item).Size()
+			next.items, bytes = append(next.items, item), bytes+size(item)
 			if len(next.items) == mostItems || bytes > mostBytes {
 				if !yield(next) {
 					return
@@ -36,13 +34,13 @@ func inBatches[T any](items iter.Seq2[T, error], jobOf func(T) *backup.Snapshot)
 
 // readAhead gathers batches on a goroutine of its own, so that the file and the store
 // work at the same time. That may be blocked on a pipe, so it is not waited for.
-func readAhead[T any](ctx context.Context, items iter.Seq2[T, error], jobOf func(T) *backup.Snapshot) iter.Seq2[[]T, error] {
+func readAhead[T any](ctx context.Context, items iter.Seq2[T, error], size func(T) int) iter.Seq2[[]T, error] {
 	return func(yield func([]T, error) bool) {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		batches := make(chan jobBatch[T])
 		go func() {
-			for batch := range inBatches(items, jobOf) {
+			for batch := range inBatches(items, size) {
 				select {
 				case batches <- batch:
 				case <-ctx.Done():

@@ -69,7 +69,7 @@ func (s *session) export(name string) (err error) {
 			return backup.Write(w, jobs)
 		}
 		controls, err := backup.Of(store).DumpControls(s.Ctx)
-		if err != nil {
+		if err := cmp.Or(err, backup.Of(store).WriteOldRows(s.Ctx, w)); err != nil {
 			return err
 		}
 		return backup.WriteWithControls(w, &controls, jobs)
@@ -99,7 +99,7 @@ func (s *session) dump(store *tasks.Store, selection backup.Selection, count *in
 		total, _ := backup.Of(store).Count(s.Ctx, selection)
 		meter := s.Aside.Meter()
 		defer meter.Close()
-		for jobs, err := range readAhead(s.Ctx, backup.Of(store).Dump(s.Ctx, selection), func(job *backup.Snapshot) *backup.Snapshot { return job }) {
+		for jobs, err := range readAhead(s.Ctx, backup.Of(store).Dump(s.Ctx, selection), (*backup.Snapshot).Size) {
 			for _, job := range jobs {
 				if *count++; !yield(job, nil) {
 					return

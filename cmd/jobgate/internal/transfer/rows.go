@@ -71,13 +71,21 @@ func (run *jobImport) readAttempts() error {
 func (run *jobImport) storeAll(rows backup.Rows) error {
 	meter := run.Aside.Meter()
 	defer meter.Close()
-	for batch, err := range readAhead(run.Ctx, rows, func(row backup.Row) *backup.Snapshot { return row.Job }) {
+	for batch, err := range readAhead(run.Ctx, rows, rowSize) {
 		if err := cmp.Or(run.storeBatch(batch, meter.Above()), err); err != nil {
 			return err
 		}
 		meter.Show(run.file.read.Load(), run.file.size, screen.Count(run.rows, "row"))
 	}
 	return legacy.Of(run.store).CheckImportMemory(run.Ctx, run.unstored)
+}
+
+func rowSize(row backup.Row) int {
+	const noteSize = 100
+	if row.Controls != nil {
+		return noteSize * len(row.Controls.OldRows)
+	}
+	return row.Job.Size()
 }
 
 // restore stops a table before it has filled the store, which clients are using.
