@@ -33,13 +33,15 @@ type Gateway struct {
 	cutover cutover
 	log     *slog.Logger
 	// stopping ends the calls that would otherwise wait as long as their callers like.
-	stopping chan struct{}
+	stopping context.Context
+	stop     context.CancelFunc
 }
 
 // New refuses settings under which anybody could reach the jobs. adminToken
 // gives the current token. The collectors join those of /metrics.
 func New(config *settings.Config, store *tasks.Store, adminToken func() string, log *slog.Logger, collectors ...prometheus.Collector) (_ *Gateway, err error) {
-	g := &Gateway{config: config, log: log, stopping: make(chan struct{})}
+	g := &Gateway{config: config, log: log}
+	g.stopping, g.stop = context.WithCancel(context.Background())
 	if err := g.checkExposure(config.Gateway.Listen); err != nil {
 		return nil, err
 	}
@@ -86,6 +88,6 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	// rest. Untouched, this takes no memory itself.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
-	context.AfterFunc(ctx, func() { close(g.stopping) })
+	context.AfterFunc(ctx, g.stop)
 	return limits.Server{Handler: g.handler, TLS: g.tls, Limits: g.config.Limits, Grace: stopGrace, Log: g.log}.Serve(ctx, listener)
 }

@@ -34,7 +34,7 @@ func (g *Gateway) routes(store *tasks.Store, adminToken func() string, collector
 	config, log := g.config.Gateway, g.log
 	site := access.NewSite(config.Hosts, config.PublicURL)
 	clients, workers := access.Clients(config.JobService, site, log), access.Workers(config.WorkerService.Service, site, log)
-	workerService := workerservice.New(store, g.stopping, workers, clients.Or(workers))
+	workerService := workerservice.New(g.stopping, store, workers, clients.Or(workers))
 	services := soap.NewServer(g.config, log, soap.JobService(store, clients, log), workerService)
 	g.adopt = func(site workerservice.SiteContract) {
 		services.Replace(workerservice.ForSite(workerService, site, store))
@@ -43,11 +43,11 @@ func (g *Gateway) routes(store *tasks.Store, adminToken func() string, collector
 	operators := access.NewOperators(adminToken, config.MetricsToken, site, log)
 	pages, requests := dashboard.Handler(), metrics.NewRequests()
 	rest := http.NewServeMux()
-	probes.Mount(rest, store.Ready, g.stopping)
+	probes.Mount(rest, store.Ready, g.stopping.Done())
 	login.Mount(rest, operators, pages)
 	rest.Handle("GET /{$}", behind(operators.Admins, login.Refuse, pages))
 	rest.Handle("GET /static/", behind(operators.Admins, login.Refuse, pages))
-	jsonAPI := api.New(store, g.config.Limits.Request, g.stopping, log)
+	jsonAPI := api.New(g.stopping, store, g.config.Limits.Request, log)
 	rest.Handle(api.Prefix+"/", behind(operators.Admins, refuseInJSON, jsonAPI))
 	rest.Handle(api.Prefix+"/events", behind(operators.Admins, refuseInJSON, operators.WhileValid(jsonAPI)))
 	rest.Handle(monitorPrefix, behind(operators.Admins, login.Refuse, monitor.Handler(store, log)))

@@ -52,7 +52,11 @@ func readXML(path, rootName string) (element, error) {
 	if len(raw) > largestFile {
 		return element{}, errors.New("this is no .config file: it is larger than 4 MiB")
 	}
-	root, err := decode(raw)
+	var root element
+	decoder, _, err := text.NewXMLDecoder(raw)
+	if err == nil {
+		err = decoder.Decode(&root)
+	}
 	switch {
 	case errors.Is(err, io.EOF):
 		return root, errors.New("this is no .config file: it holds no XML element")
@@ -62,12 +66,4 @@ func readXML(path, rootName string) (element, error) {
 		return root, fmt.Errorf("this is no .config file: it starts with <%s>, not <%s>", root.XMLName.Local, rootName)
 	}
 	return root, nil
-}
-
-func decode(raw []byte) (root element, err error) {
-	decoder, _, err := text.NewXMLDecoder(raw)
-	if err == nil {
-		err = decoder.Decode(&root)
-	}
-	return root, err
 }

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -123,7 +124,7 @@ func (l *library) find(kind string, name wsdl.Name) (*node, error) {
 	if len(found) == 0 {
 		missing := fmt.Sprintf("no document defines the %s %s of the namespace %q; save each imported document beside the WSDL, or use ?singleWsdl",
 			kind, name.Local, name.Space)
-		return nil, fmt.Errorf("%s", strings.Join(append([]string{missing}, l.damaged...), "; "))
+		return nil, errors.New(strings.Join(append([]string{missing}, l.damaged...), "; "))
 	}
 	for _, other := range found[1:] {
 		if !other.equal(found[0]) {

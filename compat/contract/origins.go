@@ -12,11 +12,8 @@ import (
 	"strings"
 )
 
-const (
-	// mostFiles bounds the search of a folder, and headSize what is read of each file.
-	mostFiles = 1000
-	headSize  = 64 << 10
-)
+// headSize is how much of a file is read to see whether it is a document.
+const headSize = 64 << 10
 
 // folder holds saved documents. Their imports often still point at the old
 // server, which is never asked.
@@ -34,9 +31,6 @@ func (folder) open(path string) (io.ReadCloser, error) { return os.Open(path) }
 
 func (f folder) others() (paths []string, err error) {
 	entries, err := os.ReadDir(string(f))
-	if len(entries) > mostFiles {
-		return nil, fmt.Errorf("%s has more than %d files; give the WSDL and its parts a folder of their own", f, mostFiles)
-	}
 	// A browser names what it saves as it likes, so the content decides.
 	for _, entry := range entries {
 		if path := filepath.Join(string(f), entry.Name()); isFile(path) && startsAsDocument(path) {

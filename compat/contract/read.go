@@ -48,7 +48,6 @@ type reader struct {
 	library
 	types map[*node]*wsdl.Type // nil while a type is being read
 	sizes map[*wsdl.Type]int
-	depth int
 }
 
 func read(from origin, source string) (*wsdl.Contract, error) {
@@ -81,12 +80,7 @@ func (r *reader) service(root *node) (*wsdl.Contract, error) {
 	if err != nil {
 		return nil, err
 	}
-	const mostOperations = 1000
-	declared := portType.all(definitionsSpace, "operation")
-	if len(declared) > mostOperations {
-		return nil, fmt.Errorf("it has more than %d operations", mostOperations)
-	}
-	for _, declaration := range declared {
+	for _, declaration := range portType.all(definitionsSpace, "operation") {
 		operation, err := r.operation(declaration, binding)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", declaration.name(), err)

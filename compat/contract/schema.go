@@ -73,15 +73,10 @@ func (r *reader) declaredType(declaration *node, name wsdl.Name) (_ *wsdl.Type, 
 		return t, nil
 	}
 	r.types[declaration] = nil
-	r.depth++
-	defer func() { r.depth-- }()
 	t := &wsdl.Type{Name: name}
-	switch {
-	case r.depth > deepest:
-		err = fmt.Errorf("types are nested more than %d deep", deepest)
-	case declaration.Local == "simpleType":
+	if declaration.Local == "simpleType" {
 		err = r.simple(t, declaration)
-	default:
+	} else {
 		t.Kind, t.Members = wsdl.KindRecord, []wsdl.Element{}
 		err = r.content(t, declaration)
 	}

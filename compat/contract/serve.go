@@ -76,7 +76,7 @@ func (t *translation) ownRequest(ctx context.Context, parameters wsdl.Value, b b
 	id := t.reply.linkTo(idMember)
 	for _, l := range t.request.links {
 		switch {
-		case l.name == "MaxJobs" && !id.inList: // the reply has room for one
+		case l.name == "MaxJobs" && !id.inList: // the reply holds only one
 		case t.unfenced && (l.name == machineMember || l.name == tokenMember):
 		default:
 			members = append(members, l.carry(parameters.Get(l.path...), l.name))

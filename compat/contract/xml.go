@@ -19,7 +19,7 @@ const (
 	schemaSpace        = "http://www.w3.org/2001/XMLSchema"
 	serializationSpace = "http://schemas.microsoft.com/2003/10/Serialization/"
 
-	// deepest bounds the nesting of elements in a document, and of types.
+	// deepest bounds the nesting of elements in a document.
 	deepest = 64
 )
 
@@ -144,14 +144,15 @@ func (n *node) read(decoder *xml.Decoder, start xml.StartElement, depth int) err
 
 func (n *node) readTag(start xml.StartElement) (err error) {
 	n.Name = wsdl.Name(start.Name)
+	n.prefixes, n.attributes, n.references = map[string]string{}, map[string]string{}, map[string]wsdl.Name{}
 	for _, a := range start.Attr {
 		switch {
 		case a.Name.Space == "xmlns":
-			put(&n.prefixes, a.Name.Local, a.Value)
+			n.prefixes[a.Name.Local] = a.Value
 		case a.Name == xml.Name{Local: "xmlns"}:
-			put(&n.prefixes, "", a.Value)
+			n.prefixes[""] = a.Value
 		case a.Name.Space == "":
-			put(&n.attributes, a.Name.Local, strings.TrimSpace(a.Value))
+			n.attributes[a.Name.Local] = strings.TrimSpace(a.Value)
 		}
 	}
 	for _, attribute := range referring {
@@ -160,17 +161,9 @@ func (n *node) readTag(start xml.StartElement) (err error) {
 			if err != nil {
 				return err
 			}
-			put(&n.references, attribute, name)
+			n.references[attribute] = name
 			delete(n.attributes, attribute)
 		}
 	}
 	return nil
-}
-
-// put makes a map only when it is needed, since most elements need few.
-func put[V any](into *map[string]V, key string, value V) {
-	if *into == nil {
-		*into = map[string]V{}
-	}
-	(*into)[key] = value
 }

@@ -5,6 +5,7 @@
 package cutover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -132,7 +133,9 @@ func (f *Front) abortOn(ctx context.Context, holder side, job *tasks.Job, reason
 	aborted, err = holder.Abort(ctx, job.ID, reason)
 	// A second abort may leave the row as it is, and then it is not outdated.
 	if aborted && holder == f.old && !job.MustAbort && job.Status != tasks.Aborted {
-		err = f.outdate(ctx, job, abortedRow(*job))
+		after := *job
+		after.MustAbort = true
+		err = f.outdate(ctx, job, &after)
 	}
 	return aborted, err
 }
@@ -208,9 +211,4 @@ func (f *Front) halfDone(what string, cause error, ids ...string) error {
 	return &Error{text: fmt.Sprintf("%s; %s", what, seeLog), inDoubt: true}
 }
 
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
-}
+func orEmpty(text *string) string { return *cmp.Or(text, new("")) }

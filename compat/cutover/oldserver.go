@@ -97,7 +97,7 @@ func (o *oldServer) Reset(ctx context.Context, id string, changes tasks.Changes)
 	return result.Get("JobType").Optional(), err
 }
 
-// onJob spares the call for an id that is no GUID, which the old server's table cannot hold.
+// onJob makes no call for an id that is no GUID, which the old server's table cannot hold.
 func onJob(ctx context.Context, call func(context.Context, string, wsdl.Value) (wsdl.Value, error),
 	operation, id string, members ...wsdl.Value,
 ) (wsdl.Value, error) {

@@ -14,12 +14,6 @@ func newRow(job tasks.NewJob) *tasks.Job {
 	return &tasks.Job{ID: job.ID, Type: job.Type, Metadata: job.Metadata}
 }
 
-// abortedRow is what the table holds for a job that was just aborted.
-func abortedRow(row tasks.Job) *tasks.Job {
-	row.MustAbort = true
-	return &row
-}
-
 // addedAt makes an instant of an AddedTime without a zone. A row that has ended shows the
 // old server's offset, since it has that moment in UTC too. Otherwise this machine's is likeliest.
 func addedAt(row *tasks.Job) time.Time {

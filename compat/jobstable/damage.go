@@ -53,7 +53,7 @@ func (w *row) checkLostLetters() {
 	}
 }
 
-// hasOwnQuestionMark spares most rows the patterns: those whose only ones are of an XML declaration.
+// hasOwnQuestionMark keeps the patterns off most rows, whose only question marks are those of an XML declaration.
 func hasOwnQuestionMark(text string) bool {
 	return strings.Count(text, "?") > strings.Count(text, "<?")+strings.Count(text, `"?>`)
 }

@@ -64,7 +64,7 @@ func (r *timeReader) read(text string) (wallTime, error) {
 		text = strings.Replace(text, clock[0], " "+clock[1]+":"+clock[2]+":"+cmp.Or(clock[3], "00"), 1)
 	}
 	text = colonFraction.ReplaceAllString(text, "$1.$2")
-	// This spares the search below for each row of a regional file.
+	// This saves the search below for each row of a regional file.
 	if at, err := time.Parse(r.layout, text); err == nil {
 		return wallTime{at, strings.Contains(r.layout, "Z07")}, nil
 	}

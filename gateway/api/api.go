@@ -3,6 +3,7 @@
 package api
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -29,7 +30,7 @@ type API struct {
 	store        *tasks.Store
 	control      *audit.Control
 	requestLimit int
-	stopping     <-chan struct{}
+	stopping     context.Context
 	log          *slog.Logger
 	sometimes    rate.Sometimes // paces the log while the store refuses calls
 	mux          *http.ServeMux
@@ -78,9 +79,9 @@ func (a *API) routes() []route {
 	}
 }
 
-// New returns the API. Event streams end when stopping closes, so that they do
+// New returns the API. Event streams end when stopping does, so that they do
 // not hold up the gateway's stop.
-func New(store *tasks.Store, requestLimit int, stopping <-chan struct{}, log *slog.Logger) *API {
+func New(stopping context.Context, store *tasks.Store, requestLimit int, log *slog.Logger) *API {
 	a := &API{
 		store: store, control: audit.NewControl(store, log, "api"),
 		requestLimit: requestLimit, stopping: stopping, mux: http.NewServeMux(),

@@ -20,11 +20,6 @@ import (
 // and a lone surrogate, each of which would lose data unseen.
 var strict = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
 
-// busy is answered as an unavailable store is: the caller should try again.
-type busy struct{ error }
-
-func (busy) Is(target error) bool { return target == tasks.ErrUnavailable }
-
 // readBody returns a request's JSON text, which is empty if it has none.
 func (a *API) readBody(w http.ResponseWriter, r *http.Request) (string, error) {
 	body, err := limits.ReadBody(w, r, a.requestLimit)
@@ -32,7 +27,7 @@ func (a *API) readBody(w http.ResponseWriter, r *http.Request) (string, error) {
 	case errors.Is(err, limits.ErrTooLong):
 		return "", &tasks.LimitError{What: "bytes in a request", Limit: a.requestLimit, Setting: "limits.request"}
 	case errors.Is(err, limits.ErrBusy):
-		return "", busy{err}
+		return "", err
 	case err != nil:
 		return "", invalid("the request did not arrive whole: %w", err)
 	}
@@ -48,7 +43,7 @@ func (a *API) readOptions(w http.ResponseWriter, r *http.Request, options any) e
 	if err != nil || body == "" {
 		return err
 	}
-	return decodeWhole(body, func(decoder *jsontext.Decoder) error { return decodeObject(decoder, options) })
+	return decodeOne(body, options)
 }
 
 // readJobs reads one job or a list of them, and gives up as soon as the list is too long.
@@ -57,13 +52,9 @@ func (a *API) readJobs(w http.ResponseWriter, r *http.Request) (jobs []tasks.New
 	if err != nil {
 		return nil, err
 	}
-	next := func(decoder *jsontext.Decoder) error {
-		jobs = append(jobs, tasks.NewJob{})
-		return decodeObject(decoder, &jobs[len(jobs)-1])
-	}
 	if !strings.HasPrefix(body, "[") {
-		err = decodeWhole(body, next)
-		return jobs, err
+		job, err := DecodeJob(body)
+		return []tasks.NewJob{job}, err
 	}
 	err = decodeWhole(body, func(decoder *jsontext.Decoder) error {
 		_, _ = decoder.ReadToken()
@@ -71,7 +62,8 @@ func (a *API) readJobs(w http.ResponseWriter, r *http.Request) (jobs []tasks.New
 			if len(jobs) == most {
 				return &tasks.LimitError{What: "jobs in a batch", Limit: most, Setting: "limits.batch"}
 			}
-			if err := next(decoder); err != nil {
+			jobs = append(jobs, tasks.NewJob{})
+			if err := decodeObject(decoder, &jobs[len(jobs)-1]); err != nil {
 				return fmt.Errorf("job %d: %w", len(jobs), err)
 			}
 		}
@@ -85,8 +77,12 @@ func (a *API) readJobs(w http.ResponseWriter, r *http.Request) (jobs []tasks.New
 
 // DecodeJob reads one job by the rules of POST /jobs.
 func DecodeJob(object string) (job tasks.NewJob, err error) {
-	err = decodeWhole(object, func(decoder *jsontext.Decoder) error { return decodeObject(decoder, &job) })
+	err = decodeOne(object, &job)
 	return job, err
+}
+
+func decodeOne(body string, object any) error {
+	return decodeWhole(body, func(decoder *jsontext.Decoder) error { return decodeObject(decoder, object) })
 }
 
 func decodeWhole(body string, decode func(*jsontext.Decoder) error) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/jobgate/jobgate/gateway/limits"
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -49,7 +50,7 @@ func classify(err error) (status int, code string) {
 		return http.StatusConflict, "overlap"
 	case errors.As(err, &limit):
 		return http.StatusRequestEntityTooLarge, "limit"
-	case errors.Is(err, tasks.ErrUnavailable):
+	case errors.Is(err, tasks.ErrUnavailable), errors.Is(err, limits.ErrBusy):
 		return http.StatusServiceUnavailable, "unavailable"
 	}
 	return http.StatusInternalServerError, "internal"

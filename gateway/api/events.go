@@ -24,13 +24,7 @@ const (
 func (a *API) streamEvents(w http.ResponseWriter, r *http.Request) (any, error) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	go func() {
-		select {
-		case <-a.stopping:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	defer context.AfterFunc(a.stopping, cancel)()
 	cursor, err := a.firstCursor(r)
 	if err != nil {
 		return nil, err

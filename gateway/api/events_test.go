@@ -81,7 +81,7 @@ func TestEventStreamSaysWhatItMissedAndEndsWithTheGateway(t *testing.T) {
 	f.refused("GET /events?cursor=nope", "", http.StatusBadRequest, "invalid", "cursor")
 	late := f.follow("cursor=1-1", "")
 	late.next("missed")
-	close(f.stopping)
+	f.stop()
 	_, err := io.ReadAll(late.lines)
 	f.NoError(err)
 }

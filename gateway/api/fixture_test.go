@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -40,13 +41,13 @@ var router = sync.OnceValues(func() (routers.Router, error) {
 // fixture is an API on real Redis. Every call through it is checked against the OpenAPI document.
 type fixture struct {
 	*require.Assertions
-	t        *testing.T
-	redis    *testbed.Redis
-	store    *tasks.Store
-	api      *api.API
-	url      string
-	stopping chan struct{}
-	log      *lockedBuffer
+	t     *testing.T
+	redis *testbed.Redis
+	store *tasks.Store
+	api   *api.API
+	url   string
+	stop  func()
+	log   *lockedBuffer
 }
 
 type lockedBuffer struct {
@@ -68,11 +69,13 @@ func (b *lockedBuffer) String() string {
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	f := &fixture{Assertions: require.New(t), t: t, redis: testbed.StartRedis(t), stopping: make(chan struct{}), log: &lockedBuffer{}}
+	f := &fixture{Assertions: require.New(t), t: t, redis: testbed.StartRedis(t), log: &lockedBuffer{}}
 	var err error
 	f.store, err = tasks.Open(t.Context(), f.redis.URL, tasks.DefaultLimits)
 	f.NoError(err)
-	f.api = api.New(f.store, requestLimit, f.stopping, slog.New(slog.NewTextHandler(f.log, nil)))
+	stopping, stop := context.WithCancel(t.Context())
+	f.stop = stop
+	f.api = api.New(stopping, f.store, requestLimit, slog.New(slog.NewTextHandler(f.log, nil)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.api.ServeHTTP(w, r.WithContext(audit.WithCaller(r.Context(), "tester")))
 	}))

@@ -41,7 +41,9 @@ func readFilter(query url.Values) (filter tasks.Filter, err error) {
 	filter = tasks.Filter{Type: optional("type"), UserToken: optional("user_token"), Worker: optional("worker")}
 	for _, names := range query["status"] {
 		for name := range strings.SplitSeq(names, ",") {
-			filter.Statuses = append(filter.Statuses, statusNamed(strings.TrimSpace(name)))
+			// The store refuses a name that is no status.
+			name = strings.TrimSpace(name)
+			filter.Statuses = append(filter.Statuses, cmp.Or(tasks.StatusNamed(name), tasks.Status(name)))
 		}
 	}
 	var badFrom, badTo, badAsOf, badDay error
@@ -54,11 +56,6 @@ func readFilter(query url.Values) (filter tasks.Filter, err error) {
 		badDay = invalid("time_zone goes only with day")
 	}
 	return filter, cmp.Or(badFrom, badTo, badAsOf, badDay)
-}
-
-// statusNamed ignores letter case. The store refuses a name that is none.
-func statusNamed(name string) tasks.Status {
-	return cmp.Or(tasks.StatusNamed(name), tasks.Status(name))
 }
 
 // Day returns the start of a date such as 2027-01-31 in a zone, and that of the next.

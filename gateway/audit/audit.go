@@ -66,8 +66,8 @@ func (c *Control) Delete(ctx context.Context, id string) error {
 type Bulk struct {
 	action tasks.Action
 	done   string
-	// sparesEnded keeps the jobs that have ended out of the count and the log.
-	sparesEnded bool
+	// skipsEnded keeps the jobs that have ended out of the count and the log.
+	skipsEnded bool
 }
 
 // Aborting aborts each job.
@@ -81,7 +81,7 @@ func Deleting() Bulk { return Bulk{tasks.Deleting(), "job deleted", false} }
 
 // Apply is tasks.Store.Apply.
 func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cursor string, size int) (changed int, next string, err error) {
-	if bulk.sparesEnded {
+	if bulk.skipsEnded {
 		if len(filter.Statuses) == 0 {
 			filter.Statuses = tasks.Statuses
 		}
@@ -100,7 +100,7 @@ func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cur
 func (c *Control) SetPaused(ctx context.Context, machine string, paused bool) error {
 	err := workers.Of(c.store).SetPaused(ctx, machine, paused)
 	if err == nil {
-		c.recordPause(ctx, "machine", machine, paused)
+		c.record(ctx, "machine "+pauseWords[paused], "machine", machine)
 	}
 	return err
 }
@@ -109,7 +109,7 @@ func (c *Control) SetPaused(ctx context.Context, machine string, paused bool) er
 func (c *Control) SetSchedulePaused(ctx context.Context, name string, paused bool) error {
 	err := c.store.SetSchedulePaused(ctx, name, paused)
 	if err == nil {
-		c.recordPause(ctx, "schedule", name, paused)
+		c.record(ctx, "schedule "+pauseWords[paused], "schedule", name)
 	}
 	return err
 }
@@ -122,13 +122,7 @@ func (c *Control) RunSchedule(ctx context.Context, name string) (id string, err 
 	return id, err
 }
 
-func (c *Control) recordPause(ctx context.Context, kind, name string, paused bool) {
-	if paused {
-		c.record(ctx, kind+" paused", kind, name)
-	} else {
-		c.record(ctx, kind+" resumed", kind, name)
-	}
-}
+var pauseWords = map[bool]string{true: "paused", false: "resumed"}
 
 func (c *Control) record(ctx context.Context, what, kind, name string) {
 	c.log.InfoContext(ctx, what, kind, name, "by", Caller(ctx))

@@ -108,7 +108,7 @@ func newFixture(t *testing.T) *fixture {
 
 // routes stands in for the gateway's login, and notes each call to the API.
 func (f *fixture) routes() http.Handler {
-	jobs := api.New(f.store, settings.Default().Limits.Request, nil, slog.New(slog.DiscardHandler))
+	jobs := api.New(f.t.Context(), f.store, settings.Default().Limits.Request, slog.New(slog.DiscardHandler))
 	mux := http.NewServeMux()
 	mux.Handle("/", dashboard.Handler())
 	mux.HandleFunc("GET /login", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "Sign in") })

@@ -16,7 +16,7 @@ import (
 // Handler serves a gateway's metrics: those of all the jobs and workers in the
 // store, of this process, and of any more collectors.
 func Handler(store *tasks.Store, more ...prometheus.Collector) http.Handler {
-	return serve(newFleet(store), more)
+	return serve(collector{store}, more)
 }
 
 // WorkerHandler serves a worker daemon's metrics. Of the store it says only whether

@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -32,79 +31,44 @@ func newProbe(ping func(context.Context) error) prometheus.Collector {
 	})
 }
 
-// fleet reads the store at each scrape. While that fails it reports no figures, not old ones.
-type fleet struct {
-	store *tasks.Store
+// collector reads the store at each scrape. While that fails it reports no figures, not old ones.
+type collector struct{ store *tasks.Store }
 
-	up, jobs, depth, oldestWait, paused, servedBy, workers *prometheus.Desc
-}
+// Describe is empty, or registering would need the store.
+func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func newFleet(store *tasks.Store) *fleet {
-	describe := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, labels, nil)
-	}
-	return &fleet{
-		store:      store,
-		up:         describe(upOptions.Name, upOptions.Help),
-		jobs:       describe("jobgate_jobs", "Jobs in the store.", "queue", "status"),
-		depth:      describe("jobgate_queue_depth", "New jobs that wait for a worker, not for a time.", "queue"),
-		oldestWait: describe("jobgate_queue_oldest_wait_seconds", "Time for which the next job has been ready to run.", "queue"),
-		paused:     describe("jobgate_queue_paused", "1 if the queue is paused, else 0.", "queue"),
-		servedBy:   describe("jobgate_queue_workers", "Active worker daemons that serve the queue with a working handler.", "queue"),
-		workers:    describe("jobgate_workers", "Live worker daemons.", "state"),
-	}
-}
-
-func (f *fleet) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		f.up, f.jobs, f.depth, f.oldestWait, f.paused, f.servedBy, f.workers,
-		scheduleNext, schedulePaused, scheduleSkipped, scheduleLatest,
-	} {
-		out <- desc
-	}
-}
-
-func (f *fleet) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
-	queues, workers, schedules, err := f.read()
-	if gauge(f.up, oneIf(err == nil)); err != nil {
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	out := scrape(metrics)
+	queues, workers, schedules, err := c.read()
+	if out.gauge(upOptions.Name, upOptions.Help, oneIf(err == nil), nil); err != nil {
 		return
 	}
-	collectSchedules(out, schedules)
 	byState, byQueue := countWorkers(workers)
 	for state, count := range byState {
-		gauge(f.workers, count, state)
+		out.gauge("jobgate_workers", "Live worker daemons.", count, labels{"state": state})
 	}
-	for _, q := range withinLimits(queues, f.store.Limits()) {
-		for _, status := range tasks.Statuses {
-			gauge(f.jobs, float64(q.Jobs[status]), q.Queue, statusLabel(status))
-		}
-		// Delayed also counts plain Asynq tasks that are not jobs yet.
-		gauge(f.depth, float64(max(q.Jobs[tasks.New]-q.Delayed, 0)), q.Queue)
-		gauge(f.oldestWait, q.OldestWait.Seconds(), q.Queue)
-		gauge(f.paused, oneIf(q.Paused), q.Queue)
-		gauge(f.servedBy, byQueue[q.Queue], q.Queue)
+	for _, q := range withinLimits(queues, c.store.Limits()) {
+		out.queue(q, byQueue[q.Queue])
+	}
+	for _, s := range schedules {
+		out.schedule(s)
 	}
 }
 
-func (f *fleet) read() ([]admin.QueueInfo, []workers.Worker, []tasks.ScheduleState, error) {
+func (c collector) read() ([]admin.QueueInfo, []workers.Worker, []tasks.ScheduleState, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	queues, err := admin.Of(f.store).Queues(ctx)
+	queues, err := admin.Of(c.store).Queues(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	live, err := workers.Of(f.store).Fleet(ctx)
+	live, err := workers.Of(c.store).Fleet(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	schedules, err := f.store.Schedules(ctx)
+	schedules, err := c.store.Schedules(ctx)
 	return queues, live.Workers, schedules, err
 }
-
-func statusLabel(status tasks.Status) string { return strings.ToLower(string(status)) }
 
 func countWorkers(daemons []workers.Worker) (byState, byQueue map[string]float64) {
 	byState, byQueue = map[string]float64{"active": 0, "paused": 0, "stopping": 0}, map[string]float64{}

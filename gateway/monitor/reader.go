@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strconv"
 	"strings"
@@ -49,13 +50,13 @@ func newReader(store *tasks.Store) operation {
 		if err != nil {
 			return nil, err
 		}
-		answer := &recording{header: http.Header{}, status: http.StatusOK}
+		answer := httptest.NewRecorder()
 		stock().ServeHTTP(answer, inner)
-		if answer.status >= http.StatusBadRequest {
-			return nil, &refusal{answer.status, strings.TrimSpace(answer.String())}
+		if answer.Code >= http.StatusBadRequest {
+			return nil, &refusal{answer.Code, strings.TrimSpace(answer.Body.String())}
 		}
 		var reply any
-		if json.Unmarshal(answer.Bytes(), &reply) != nil {
+		if json.Unmarshal(answer.Body.Bytes(), &reply) != nil {
 			// asynqmon answers a path that it does not know with its start page.
 			return nil, fmt.Errorf("%w: asynqmon cannot show %.200s", errNoRoute, inner.URL.Path)
 		}
@@ -89,13 +90,3 @@ func preview(_ string, payload []byte) string {
 	}
 	return fmt.Sprintf("%s… (%d bytes in all)", bytes.ToValidUTF8(payload[:payloadShown], nil), len(payload))
 }
-
-// recording holds a reply of asynqmon's.
-type recording struct {
-	bytes.Buffer
-	header http.Header
-	status int
-}
-
-func (r *recording) Header() http.Header    { return r.header }
-func (r *recording) WriteHeader(status int) { r.status = status }

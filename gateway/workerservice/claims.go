@@ -187,14 +187,6 @@ func (s service) waitForJobs(ctx context.Context, request wsdl.Value) ([]wsdl.Va
 // waitFor returns a context that ends with a request's WaitSeconds, or with the gateway.
 func (s service) waitFor(ctx context.Context, request wsdl.Value) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, min(durationOf(request.Get("WaitSeconds"), time.Second), maxWait))
-	if ctx.Err() == nil {
-		go func() {
-			select {
-			case <-s.stopping:
-				cancel()
-			case <-ctx.Done():
-			}
-		}()
-	}
-	return ctx, cancel
+	forget := context.AfterFunc(s.stopping, cancel)
+	return ctx, func() { forget(); cancel() }
 }

@@ -22,8 +22,8 @@ const file = "WorkerService.svc"
 
 // New returns the service. It keeps nothing, so a job that is taken
 // through one gateway can be finished through another. Calls that wait for work
-// return when stopping closes.
-func New(store *tasks.Store, stopping <-chan struct{}, callers, readers *access.Guard) soap.Service {
+// return when stopping ends.
+func New(stopping context.Context, store *tasks.Store, callers, readers *access.Guard) soap.Service {
 	workers := service{store, stopping}
 	return soap.Service{
 		File:      file,
@@ -51,7 +51,7 @@ func New(store *tasks.Store, stopping <-chan struct{}, callers, readers *access.
 
 type service struct {
 	store    *tasks.Store
-	stopping <-chan struct{}
+	stopping context.Context
 }
 
 // machineState is what operators have set for a machine.

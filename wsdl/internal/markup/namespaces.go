@@ -6,13 +6,13 @@ type namespaces struct {
 	spaces   map[string]string
 	shadowed []binding // what each declaration replaced
 
-	shadowedRoom [6]binding
+	firstShadowed [6]binding
 }
 
 type binding struct{ prefix, space string }
 
 func (n *namespaces) init() {
-	n.spaces, n.shadowed = map[string]string{}, n.shadowedRoom[:0]
+	n.spaces, n.shadowed = map[string]string{}, n.firstShadowed[:0]
 }
 
 func (n *namespaces) count() int { return len(n.shadowed) }

@@ -28,25 +28,35 @@ type Client struct {
 	http               *http.Client
 }
 
-// call decodes the answer into reply, or copies it if that is a *bytes.Buffer.
-func (c *Client) call(ctx context.Context, method, path string, query url.Values, body, reply any) error {
+// call returns the decoded answer.
+func call[T any](ctx context.Context, c *Client, method, path string, query url.Values, body any) (reply T, err error) {
+	answer, err := c.text(ctx, method, path, query, body)
+	if err != nil {
+		return reply, err
+	} else if err := json.Unmarshal([]byte(answer), &reply); err != nil {
+		return reply, fmt.Errorf("%s does not answer as a jobgate gateway does: %w", c.base, err)
+	}
+	return reply, nil
+}
+
+func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+	return call[T](ctx, c, http.MethodGet, path, query, nil)
+}
+
+// text returns the answer as it is.
+func (c *Client) text(ctx context.Context, method, path string, query url.Values, body any) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	answer, err := c.open(ctx, method, path, query, body)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer answer.Close()
 	content, err := io.ReadAll(answer)
 	if err != nil {
-		return c.unreachable(err)
+		return "", c.unreachable(err)
 	}
-	if buffer, isRaw := reply.(*bytes.Buffer); isRaw {
-		buffer.Write(content)
-	} else if err := json.Unmarshal(content, reply); err != nil {
-		return fmt.Errorf("%s does not answer as a jobgate gateway does: %w", c.base, err)
-	}
-	return nil
+	return string(content), nil
 }
 
 func (c *Client) open(ctx context.Context, method, path string, query url.Values, body any) (io.ReadCloser, error) {

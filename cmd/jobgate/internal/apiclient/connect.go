@@ -18,6 +18,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks/embedded"
+	"github.com/jobgate/jobgate/wsdl"
 )
 
 // Options replace what the settings say. Each may be empty.
@@ -37,10 +38,7 @@ func Connect(ctx context.Context, config *settings.Config, options Options) (*Cl
 		return nil, err
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	c := &Client{base: base, token: options.Token, tokenSource: options.TokenSource, http: &http.Client{
-		Transport:     transport,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	c := &Client{base: base, token: options.Token, tokenSource: options.TokenSource, http: &http.Client{Transport: transport, CheckRedirect: wsdl.NoRedirects}}
 	if base == own {
 		transport.Proxy, transport.TLSClientConfig = nil, trustOnly(config.Gateway.TLS.CertFile)
 	}

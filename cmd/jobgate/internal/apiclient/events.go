@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -42,10 +43,7 @@ func (c *Client) Events(ctx context.Context, ids []string, handle func(Message) 
 		} else if err := handle(Message{Lost: err}); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(reconnectEvery):
-		case <-ctx.Done():
-		}
+		backoff.Sleep(ctx, reconnectEvery)
 	}
 }
 

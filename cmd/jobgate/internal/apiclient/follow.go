@@ -36,7 +36,7 @@ func Ended(status tasks.Status) bool { return status.Final() || status == tasks.
 // may have changed, and the others once they end, so a large batch costs little. It
 // outlasts outages. The ids must be spelt as the gateway gave them.
 func (c *Client) Follow(ctx context.Context, ids []string, follower Follower) error {
-	f := &following{client: c, seen: follower.Seen, line: ids, open: map[string]bool{}, ended: map[string]bool{}, news: make(chan struct{}, 1)}
+	f := &following{client: c, seen: follower.Seen, queue: ids, open: map[string]bool{}, ended: map[string]bool{}, news: make(chan struct{}, 1)}
 	for _, id := range ids {
 		f.open[id] = true
 	}
@@ -48,7 +48,7 @@ func (c *Client) Follow(ctx context.Context, ids []string, follower Follower) er
 	defer listener.Wait()
 	defer stop()
 	// Without events the rereads still get there, and meet the same refusal if there is one.
-	listener.Go(func() { _ = c.Events(ctx, ids, f.hear) })
+	listener.Go(func() { _ = c.Events(ctx, ids, f.onMessage) })
 
 	pace := rate.NewLimiter(readsASecond, firstReads)
 	for wasLost := false; ; time.Sleep(pace.Reserve().Delay()) {
@@ -62,7 +62,7 @@ func (c *Client) Follow(ctx context.Context, ids []string, follower Follower) er
 		case isLost != wasLost:
 			follower.Lost(err)
 		}
-		if wasLost = isLost; len(f.line) == 0 {
+		if wasLost = isLost; len(f.queue) == 0 {
 			return nil
 		}
 		select {
@@ -76,7 +76,7 @@ func (c *Client) Follow(ctx context.Context, ids []string, follower Follower) er
 type following struct {
 	client *Client
 	seen   func(api.Job) error
-	line   []string // from the first open job on
+	queue  []string // from the first open job on
 	news   chan struct{}
 
 	mu    sync.Mutex
@@ -84,7 +84,7 @@ type following struct {
 	ended map[string]bool // open, but for an event
 }
 
-func (f *following) hear(message Message) error {
+func (f *following) onMessage(message Message) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	isNews := len(message.Events) == 0
@@ -103,7 +103,7 @@ func (f *following) hear(message Message) error {
 	return nil
 }
 
-// catchUp walks the line too, which finds the ends whose events were missed.
+// catchUp walks the queue too, which finds the ends whose events were missed.
 func (f *following) catchUp(ctx context.Context) error {
 	f.mu.Lock()
 	ended := slices.Collect(maps.Keys(f.ended))
@@ -114,8 +114,8 @@ func (f *following) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	for ; len(f.line) > 0; f.line = f.line[1:] {
-		if err := f.read(ctx, f.line[0]); err != nil || f.open[f.line[0]] {
+	for ; len(f.queue) > 0; f.queue = f.queue[1:] {
+		if err := f.read(ctx, f.queue[0]); err != nil || f.open[f.queue[0]] {
 			return err
 		}
 	}

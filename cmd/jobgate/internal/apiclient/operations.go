@@ -1,11 +1,12 @@
 package apiclient
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -18,50 +19,40 @@ import (
 
 // Add stores jobs, all or none, and returns their ids.
 func (c *Client) Add(ctx context.Context, jobs []tasks.NewJob) ([]string, error) {
-	var added api.Added
-	err := c.call(ctx, http.MethodPost, "/jobs", nil, jobs, &added)
+	added, err := call[api.Added](ctx, c, http.MethodPost, "/jobs", nil, jobs)
 	return added.IDs, err
 }
 
 // Job returns a job, and why it waits.
-func (c *Client) Job(ctx context.Context, id string) (job api.Job, err error) {
-	err = c.call(ctx, http.MethodGet, "/jobs"+segment(id), nil, nil, &job)
-	return job, err
+func (c *Client) Job(ctx context.Context, id string) (api.Job, error) {
+	return get[api.Job](ctx, c, "/jobs"+segment(id), nil)
 }
 
 // Runs returns a job's runs, oldest first.
 func (c *Client) Runs(ctx context.Context, id string) ([]tasks.RunRecord, error) {
-	var history api.Runs
-	err := c.call(ctx, http.MethodGet, "/jobs"+segment(id)+"/runs", nil, nil, &history)
+	history, err := get[api.Runs](ctx, c, "/jobs"+segment(id)+"/runs", nil)
 	return history.Runs, err
 }
 
 // Metadata returns a job's metadata byte for byte.
 func (c *Client) Metadata(ctx context.Context, id string) (string, error) {
-	return c.text(ctx, "/jobs"+segment(id)+"/metadata", nil)
+	return c.text(ctx, http.MethodGet, "/jobs"+segment(id)+"/metadata", nil, nil)
 }
 
 // Messages returns the output of one run.
 func (c *Client) Messages(ctx context.Context, id string, run int) (string, error) {
-	return c.text(ctx, "/jobs"+segment(id)+"/messages", url.Values{"run": {strconv.Itoa(run)}})
+	return c.text(ctx, http.MethodGet, "/jobs"+segment(id)+"/messages", url.Values{"run": {strconv.Itoa(run)}}, nil)
 }
 
 // Report returns the long report of one run.
 func (c *Client) Report(ctx context.Context, id string, run int) (string, error) {
-	return c.text(ctx, "/jobs"+segment(id)+"/report", url.Values{"run": {strconv.Itoa(run)}})
+	return c.text(ctx, http.MethodGet, "/jobs"+segment(id)+"/report", url.Values{"run": {strconv.Itoa(run)}}, nil)
 }
 
 // Parts returns the first of a fleet job's failed and open parts.
 func (c *Client) Parts(ctx context.Context, id string, most int) ([]api.Job, error) {
-	var page api.Page
-	err := c.call(ctx, http.MethodGet, "/jobs"+segment(id)+"/parts", url.Values{"limit": {strconv.Itoa(most)}}, nil, &page)
+	page, err := get[api.Page](ctx, c, "/jobs"+segment(id)+"/parts", url.Values{"limit": {strconv.Itoa(most)}})
 	return page.Jobs, err
-}
-
-func (c *Client) text(ctx context.Context, path string, query url.Values) (string, error) {
-	var content bytes.Buffer
-	err := c.call(ctx, http.MethodGet, path, query, nil, &content)
-	return content.String(), err
 }
 
 // Search yields the jobs that match a query, newest first, in pages that are not
@@ -70,24 +61,18 @@ func (c *Client) Search(ctx context.Context, query url.Values, most int) iter.Se
 	return func(yield func([]api.Job, error) bool) {
 		next := url.Values{}
 		maps.Copy(next, query)
-		for found := 0; most == 0 || found < most; {
-			size := tasks.MaxPageSize
-			if most > 0 {
-				size = min(size, most-found)
-			}
-			next.Set("limit", strconv.Itoa(size))
-			var page api.Page
-			if err := c.call(ctx, http.MethodGet, "/jobs", next, nil, &page); err != nil {
+		for left := cmp.Or(most, math.MaxInt); left > 0; {
+			next.Set("limit", strconv.Itoa(min(left, tasks.MaxPageSize)))
+			page, err := get[api.Page](ctx, c, "/jobs", next)
+			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if most > 0 {
-				page.Jobs = page.Jobs[:min(len(page.Jobs), most-found)]
-			}
+			page.Jobs = page.Jobs[:min(len(page.Jobs), left)]
 			if len(page.Jobs) > 0 && !yield(page.Jobs, nil) || page.Next == "" {
 				return
 			}
-			found += len(page.Jobs)
+			left -= len(page.Jobs)
 			next.Set("cursor", page.Next)
 		}
 	}
@@ -97,8 +82,7 @@ func (c *Client) Search(ctx context.Context, query url.Values, most int) iter.Se
 func (c *Client) AsOf(ctx context.Context, query url.Values) (string, error) {
 	first := url.Values{"limit": {"1"}}
 	maps.Copy(first, query)
-	var page api.Page
-	err := c.call(ctx, http.MethodGet, "/jobs", first, nil, &page)
+	page, err := get[api.Page](ctx, c, "/jobs", first)
 	return page.AsOf.Format(time.RFC3339Nano), err
 }
 
@@ -114,8 +98,7 @@ func (c *Client) Change(ctx context.Context, change Change, id string) (changed 
 	if change.Verb == "delete" {
 		method, path = http.MethodDelete, "/jobs"+segment(id)
 	}
-	var reply api.Changed
-	err = c.call(ctx, method, path, nil, change.Options, &reply)
+	reply, err := call[api.Changed](ctx, c, method, path, nil, change.Options)
 	return reply.Changed > 0, err
 }
 
@@ -124,8 +107,7 @@ func (c *Client) ChangeAll(ctx context.Context, change Change, filter url.Values
 	next := url.Values{"all": {"true"}}
 	maps.Copy(next, filter)
 	for {
-		var reply api.Changed
-		err := c.call(ctx, http.MethodPost, "/bulk/"+change.Verb, next, change.Options, &reply)
+		reply, err := call[api.Changed](ctx, c, http.MethodPost, "/bulk/"+change.Verb, next, change.Options)
 		if err != nil && changed > 0 {
 			err = fmt.Errorf("after changing at least %d jobs: %w", changed, err)
 		}
@@ -138,19 +120,16 @@ func (c *Client) ChangeAll(ctx context.Context, change Change, filter url.Values
 
 // Queues returns the job types that have jobs or workers.
 func (c *Client) Queues(ctx context.Context) ([]admin.QueueInfo, error) {
-	var reply api.Queues
-	err := c.call(ctx, http.MethodGet, "/queues", nil, nil, &reply)
+	reply, err := get[api.Queues](ctx, c, "/queues", nil)
 	return reply.Queues, err
 }
 
 // Fleet returns the live daemons and the paused machines.
-func (c *Client) Fleet(ctx context.Context) (fleet api.Fleet, err error) {
-	err = c.call(ctx, http.MethodGet, "/workers", nil, nil, &fleet)
-	return fleet, err
+func (c *Client) Fleet(ctx context.Context) (api.Fleet, error) {
+	return get[api.Fleet](ctx, c, "/workers", nil)
 }
 
 // PauseMachine tells a machine to "pause" or to "resume".
-func (c *Client) PauseMachine(ctx context.Context, name, verb string) (machine api.Machine, err error) {
-	err = c.call(ctx, http.MethodPost, "/workers"+segment(name)+"/"+verb, nil, nil, &machine)
-	return machine, err
+func (c *Client) PauseMachine(ctx context.Context, name, verb string) (api.Machine, error) {
+	return call[api.Machine](ctx, c, http.MethodPost, "/workers"+segment(name)+"/"+verb, nil, nil)
 }

@@ -35,7 +35,7 @@ func TestAJobThatEndsOtherwiseThanAnnouncedFailsTheDemo(t *testing.T) {
 	require.NoError(t, err)
 	defer folder.Close()
 	require.NoError(t, writePicture(folder, "rings-small.png", shrunk(rings, -1)))
-	naming := func(result string) string { return order{Result: result}.String() }
+	naming := func(result string) string { return jobSpec{Result: result}.String() }
 
 	for cause, c := range map[string]struct {
 		trouble trouble
@@ -49,7 +49,7 @@ func TestAJobThatEndsOtherwiseThanAnnouncedFailsTheDemo(t *testing.T) {
 		"names no result":              {"", state{status: tasks.Completed, attempts: 1, metadata: naming("")}},
 		"absent.png":                   {"", state{status: tasks.Completed, attempts: 1, metadata: naming("absent.png")}},
 	} {
-		s := show{acts: []*act{{order: order{Picture: "rings.png", Trouble: c.trouble}, pattern: rings, state: c.state}}}
+		s := scenario{jobs: []*demoJob{{jobSpec: jobSpec{Picture: "rings.png", Trouble: c.trouble}, pattern: rings, state: c.state}}}
 		assert.ErrorContains(t, s.check(folder), cause)
 	}
 }

@@ -13,7 +13,7 @@ import (
 type client struct{ wsdl.Client }
 
 func newClient(url string) *client {
-	// A spare connection that has sent nothing would hold up the gateway's stop.
+	// An extra connection that has sent nothing would hold up the gateway's stop.
 	connections := &http.Transport{MaxConnsPerHost: 1}
 	return &client{wsdl.Client{URL: url, Contract: wsdl.JobService(wsdl.JobProcessor), HTTP: &http.Client{Transport: connections}}}
 }
@@ -23,13 +23,13 @@ func (c *client) call(ctx context.Context, operation string, request wsdl.Value)
 	return results.Get(operation + "Result"), err
 }
 
-func addRequest(o order) wsdl.Value {
+func addRequest(o jobSpec) wsdl.Value {
 	return wsdl.Record("request", wsdl.String("JobType", jobType), wsdl.String("JobMetadata", o.String()), wsdl.String("UserToken", "demo"))
 }
 
 func getRequest(id string) wsdl.Value { return wsdl.Record("request", wsdl.String("ID", id)) }
 
-func (c *client) add(ctx context.Context, o order) (id string, err error) {
+func (c *client) add(ctx context.Context, o jobSpec) (id string, err error) {
 	result, err := c.call(ctx, "AddJob", addRequest(o))
 	return result.Get("Id").Text(), err
 }

@@ -55,8 +55,8 @@ func Run(ctx context.Context, jobCommand []string, stay bool) (err error) {
 	defer stop()
 	parts.Go(func() error { return server.Run(running) })
 	parts.Go(func() error {
-		s := newShow(folder, server.JobServiceURL())
-		if err := s.play(running); ctx.Err() != nil {
+		s := newScenario(folder, server.JobServiceURL())
+		if err := s.run(running); ctx.Err() != nil {
 			return errInterrupted
 		} else if err != nil {
 			return err

@@ -9,15 +9,15 @@ import (
 	"github.com/jobgate/jobgate/tasks"
 )
 
-// display shows the state of each act as it changes.
+// display shows the state of each job as it changes.
 type display interface {
-	update(*act)
+	update(*demoJob)
 	close()
 }
 
-func newDisplay(acts []*act) display {
+func newDisplay(jobs []*demoJob) display {
 	if terminal := screen.New(os.Stdout); terminal.Width > 0 {
-		return newBars(terminal, acts)
+		return newBars(terminal, jobs)
 	}
 	return lines{}
 }
@@ -39,16 +39,16 @@ func (s state) describe() string {
 }
 
 // lines is for a pipe or a file. It prints each change, but only every quarter of the progress.
-type lines map[*act]state
+type lines map[*demoJob]state
 
-func (printed lines) update(a *act) {
-	coarse := a.state
+func (printed lines) update(j *demoJob) {
+	coarse := j.state
 	coarse.percent /= 25
 	coarse.mustAbort = false
-	isFleeting := a.state.status == tasks.Started && (a.state.percent == 0 || a.state.percent == 100)
-	if coarse != printed[a] && !isFleeting {
-		printed[a] = coarse
-		fmt.Printf("  %-11s %3d%%  %s\n", a.Picture, a.state.percent, a.state.describe())
+	isFleeting := j.state.status == tasks.Started && (j.state.percent == 0 || j.state.percent == 100)
+	if coarse != printed[j] && !isFleeting {
+		printed[j] = coarse
+		fmt.Printf("  %-11s %3d%%  %s\n", j.Picture, j.state.percent, j.state.describe())
 	}
 }
 
@@ -57,22 +57,22 @@ func (lines) close() {}
 // bars is for a terminal.
 type bars struct {
 	all  *screen.Bars
-	rows map[*act]*screen.Bar
+	rows map[*demoJob]*screen.Bar
 }
 
-func newBars(terminal *screen.Screen, acts []*act) bars {
-	b := bars{terminal.Bars(), map[*act]*screen.Bar{}}
-	for _, a := range acts {
-		b.rows[a] = b.all.Add(fmt.Sprintf("  %-10s", a.Picture))
-		b.show(a, state{status: tasks.New})
+func newBars(terminal *screen.Screen, jobs []*demoJob) bars {
+	b := bars{terminal.Bars(), map[*demoJob]*screen.Bar{}}
+	for _, j := range jobs {
+		b.rows[j] = b.all.Add(fmt.Sprintf("  %-10s", j.Picture))
+		b.show(j, state{status: tasks.New})
 	}
 	return b
 }
 
-func (b bars) update(a *act) { b.show(a, a.state) }
+func (b bars) update(j *demoJob) { b.show(j, j.state) }
 
-func (b bars) show(a *act, s state) {
-	b.rows[a].Set(int(s.percent), screen.Cell{Text: s.describe(), Colour: s.colour()})
+func (b bars) show(j *demoJob, s state) {
+	b.rows[j].Set(int(s.percent), screen.Cell{Text: s.describe(), Colour: s.colour()})
 }
 
 func (b bars) close() { b.all.Close() }

@@ -19,12 +19,12 @@ write-out = "\n"
 `
 
 // invite says how to call the server that stays.
-func (s *show) invite(loginLink string) error {
-	add, err := s.curl("AddJob", addRequest(s.acts[0].order))
+func (s *scenario) invite(loginLink string) error {
+	add, err := s.curl("AddJob", addRequest(s.jobs[0].jobSpec))
 	if err != nil {
 		return err
 	}
-	get, err := s.curl("GetJobInformation", getRequest(s.crasher.id))
+	get, err := s.curl("GetJobInformation", getRequest(s.crashing.id))
 	if err != nil {
 		return err
 	}
@@ -44,12 +44,12 @@ and read the job that crashed:
   %[6]s
 
 Its log follows. Ctrl-C stops it and removes the folder.
-`, s.client.URL, s.folder, jobType, s.acts[0].order, add, get, loginLink)
+`, s.client.URL, s.folder, jobType, s.jobs[0].jobSpec, add, get, loginLink)
 	return nil
 }
 
 // curl saves a call in a file of curl's options, and returns the command that makes it.
-func (s *show) curl(name string, request wsdl.Value) (string, error) {
+func (s *scenario) curl(name string, request wsdl.Value) (string, error) {
 	operation := s.client.Contract.Operation(name)
 	message, err := operation.AppendRequest(nil, request)
 	if err != nil {

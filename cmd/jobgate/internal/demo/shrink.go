@@ -27,8 +27,8 @@ const (
 	stuckNote = "stuck"
 )
 
-// order is a job's metadata.
-type order struct {
+// jobSpec is a job's metadata.
+type jobSpec struct {
 	XMLName xml.Name `xml:"Shrink"`
 	Picture string
 	Trouble trouble `xml:",omitempty"`
@@ -43,12 +43,12 @@ const (
 	stick trouble = "stick"
 )
 
-func (o order) String() string {
+func (o jobSpec) String() string {
 	text, _ := xml.Marshal(o) // strings cannot fail
 	return string(text)
 }
 
-func (o order) resultName() string { return strings.TrimSuffix(o.Picture, ".png") + "-small.png" }
+func (o jobSpec) resultName() string { return strings.TrimSuffix(o.Picture, ".png") + "-small.png" }
 
 // Shrink is the demo's job. It makes a small copy of a PNG file in its working
 // folder, and touches nothing outside that folder.
@@ -58,9 +58,9 @@ func Shrink(ctx context.Context, j *job.Job) error {
 		return err
 	}
 	defer folder.Close()
-	var o order
+	var o jobSpec
 	if err := xml.Unmarshal([]byte(j.Metadata), &o); err != nil {
-		j.FailForGood(1, fmt.Sprintf("The metadata is not like %s: %v", order{Picture: "rings.png"}, err))
+		j.FailForGood(1, fmt.Sprintf("The metadata is not like %s: %v", jobSpec{Picture: "rings.png"}, err))
 		return nil
 	}
 	large, err := readPicture(folder, o.Picture)

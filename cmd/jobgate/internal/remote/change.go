@@ -188,7 +188,7 @@ func (c changer) changeAll(filter url.Values) (err error) {
 	return nil
 }
 
-// confirm asks, and narrows the filter so that it spares the jobs that come to match meanwhile.
+// confirm asks, and narrows the filter so that it leaves out the jobs that come to match meanwhile.
 func (c changer) confirm(filter url.Values) (matches bool, err error) {
 	asOf, err := c.api.AsOf(c.Ctx, filter)
 	if err != nil {

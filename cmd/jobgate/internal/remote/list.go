@@ -22,7 +22,7 @@ func listCommand() *cobra.Command {
 		Example: `  jobgate jobs list --status failed --day today
   jobgate jobs list --type Ocr --from 2h --json`,
 		SuggestFor:        []string{"ls", "search", "find"},
-		Args:              cli.Words(0, 0, ""),
+		Args:              cli.NoWords,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              inSession(listJobs),
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,6 +59,20 @@ type session struct {
 // inSession makes a RunE. The action calls connect once it has found no mistake in its arguments.
 func inSession(act func(s *session, words []string) error) func(*cobra.Command, []string) error {
 	return cli.InSession(func(s *cli.Session, words []string) error { return act(&session{Session: s}, words) })
+}
+
+// forEachName makes the RunE of a command whose words name machines or schedules.
+func forEachName(kind string, act func(s *session, name string) error) func(*cobra.Command, []string) error {
+	return inSession(func(s *session, names []string) error {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" }) {
+			return s.Misuse("a %s's name is empty", kind)
+		}
+		err := s.connect()
+		for i := 0; i < len(names) && err == nil; i++ {
+			err = act(s, names[i])
+		}
+		return err
+	})
 }
 
 func (s *session) connect() (err error) {

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"math"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,22 +25,6 @@ var completeSchedules = fromGateway(func(s *session, offer func(name, hint strin
 	}
 })
 
-// onSchedules makes the RunE of a command whose words name schedules.
-func onSchedules(act func(s *session, name string) error) func(*cobra.Command, []string) error {
-	return inSession(func(s *session, names []string) error {
-		for _, name := range names {
-			if strings.TrimSpace(name) == "" {
-				return s.Misuse("a schedule's name is empty")
-			}
-		}
-		err := s.connect()
-		for i := 0; i < len(names) && err == nil; i++ {
-			err = act(s, names[i])
-		}
-		return err
-	})
-}
-
 func runScheduleCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "run NAME",
@@ -50,7 +33,7 @@ func runScheduleCommand() *cobra.Command {
 		SuggestFor:        []string{"fire", "trigger", "start", "now"},
 		Args:              cli.Words(1, 1, missingSchedule),
 		ValidArgsFunction: firstOnly(completeSchedules),
-		RunE: onSchedules(func(s *session, name string) error {
+		RunE: forEachName("schedule", func(s *session, name string) error {
 			if err := s.checkWait(); err != nil {
 				return err
 			}
@@ -67,7 +50,7 @@ func pauseScheduleCommand(verb, short string) *cobra.Command {
 		Short:             short,
 		Args:              cli.Words(1, math.MaxInt, missingSchedule),
 		ValidArgsFunction: completeSchedules,
-		RunE: onSchedules(func(s *session, name string) error {
+		RunE: forEachName("schedule", func(s *session, name string) error {
 			schedule, err := s.api.PauseSchedule(s.Ctx, name, verb)
 			switch {
 			case err != nil:

@@ -81,7 +81,7 @@ func showScheduleCommand() *cobra.Command {
 		SuggestFor:        []string{"get", "history", "runs", "describe"},
 		Args:              cli.Words(1, 1, missingSchedule),
 		ValidArgsFunction: firstOnly(completeSchedules),
-		RunE:              onSchedules(showSchedule),
+		RunE:              forEachName("schedule", showSchedule),
 	}
 	command.Flags().UintP("limit", "n", 20, "at most this `NUMBER` of jobs; 0 is all")
 	return command

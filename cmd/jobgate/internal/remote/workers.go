@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ func workersCommand() *cobra.Command {
 			Use:               "list",
 			Short:             "List the live worker daemons and the paused machines",
 			SuggestFor:        []string{"ls", "show", "status"},
-			Args:              cli.Words(0, 0, ""),
+			Args:              cli.NoWords,
 			ValidArgsFunction: cobra.NoFileCompletions,
 			RunE:              inSession(listWorkers),
 		},
@@ -93,16 +92,7 @@ func pauseCommand(verb, short string) *cobra.Command {
 		Short:             short,
 		Args:              cli.Words(1, math.MaxInt, "name a machine; `jobgate workers list` shows them"),
 		ValidArgsFunction: completeMachines,
-		RunE: inSession(func(s *session, names []string) error {
-			if slices.ContainsFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" }) {
-				return s.Misuse("a machine's name is empty")
-			}
-			err := s.connect()
-			for i := 0; i < len(names) && err == nil; i++ {
-				err = s.setPaused(names[i], verb)
-			}
-			return err
-		}),
+		RunE:              forEachName("machine", func(s *session, name string) error { return s.setPaused(name, verb) }),
 	}
 }
 
