@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/jobgate/jobgate/text"
 )
 
 // headSize is how much of a file is read to see whether it is a document.
@@ -52,7 +54,9 @@ func startsAsDocument(path string) bool {
 	}
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, headSize))
-	root, _ := parse(head, path)
+	// The head may end within a character. Loading the file reports any other bad byte.
+	decoded, _ := text.Decode(string(head), text.Declared(string(head)))
+	root, _ := parse([]byte(strings.ToValidUTF8(decoded, "")), path)
 	return root.describesService()
 }
 

@@ -61,6 +61,10 @@ func TestSavedPartsAreFoundByNamespace(t *testing.T) {
 		"windows-1252, as declared": func(s string) string {
 			return `<?xml version="1.0" encoding="windows-1252"?>` + "<!-- \xa9 -->" + strings.SplitN(s, "\n", 2)[1]
 		},
+		"long, with letters beyond ASCII": func(s string) string {
+			comment := "<!--" + strings.Repeat("ü", 40_000) + "-->"
+			return s + strings.Repeat(" ", 1-len(s)%2) + comment // an odd offset, so that 64 KiB end within a letter
+		},
 		"copied from a browser": func(s string) string {
 			return "This XML file has no style information.\n" + strings.SplitN(s, "\n", 2)[1]
 		},
