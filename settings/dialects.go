@@ -27,8 +27,8 @@ var (
 
 // checkDialects refuses a line that Unix cron, Quartz, Spring, Hangfire and AWS would
 // not all fire at the same times, as far as they accept it. It says what to write instead.
-// Other mistakes are left to the parser.
-func checkDialects(fields []string) error {
+// Other mistakes are left to the parser. isAWS says that the line stood in cron(…).
+func checkDialects(fields []string, isAWS bool) error {
 	count := len(fields)
 	if count < 5 || count > 7 {
 		return nil
@@ -37,7 +37,7 @@ func checkDialects(fields []string) error {
 		return strings.Join(slices.Replace(slices.Clone(fields), i, i+1, value), " ")
 	}
 	// AWS needs a ? for one of the days, which stand where the others have the hour and the month.
-	if count == 7 || count == 6 && (fields[2] == "?" || fields[4] == "?" || year.MatchString(fields[5])) {
+	if count == 7 || count == 6 && (isAWS && fields[5] != "?" || fields[2] == "?" || fields[4] == "?" || year.MatchString(fields[5])) {
 		return refuseYear(fields)
 	}
 	last := count - 1
@@ -50,6 +50,8 @@ func checkDialects(fields []string) error {
 			with(last, nameWeekdays(weekday, 0)), with(last, nameWeekdays(weekday, 1)))
 	case strings.Contains(weekday, "/") && weekday != "*/1":
 		return fmt.Errorf("dialects of cron start and end the week on different days; name the days in place of a step, as in %q", with(last, nameWeekdays(weekday, 0)))
+	case strings.HasSuffix(weekday, "l") && !strings.Contains(weekday, "#") && nameWeekdays(weekday, 0) != weekday:
+		return fmt.Errorf("dialects of cron differ on L in the weekday; write %q", with(last, nameWeekdays(weekday, 0)))
 	case day != "*" && day != "?" && weekday != "*" && weekday != "?":
 		return fmt.Errorf("with a day of the month and a weekday, cron fires on either, but Spring and Hangfire only when both fit; "+
 			"write two schedules, %q and %q, or a weekday such as mon#1 for the first Monday", with(last, "*"), with(last-2, "*"))

@@ -13,6 +13,9 @@ import (
 var (
 	// reference matches $${, ${NAME}, and any other ${, which is a mistake.
 	reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
+	// foreignReference matches a whole value that some other tool was meant to replace:
+	// a shell, PowerShell, Kubernetes, cmd.exe or a template engine.
+	foreignReference = regexp.MustCompile(`^(\$[A-Z_][A-Z\d_]*|(?i:\$env:)\w+|\$\(\w+\)|%[A-Za-z_]\w*%|\{\{.*\}\})$`)
 	// These match the part of a URL that follows a reference in its credentials, and that precedes one in its query.
 	restOfCredentials = regexp.MustCompile(`^[^/?]*@`)
 	startOfParameter  = regexp.MustCompile(`\?.*=[^&]*$`)
@@ -24,6 +27,9 @@ func (f field) isURL() bool { return strings.HasSuffix(f.tag.Get("as"), "url") }
 func (b binder) expand(f field, text string) (string, error) {
 	if f.tag.Get("is") != "secret" && !f.isURL() {
 		return text, nil
+	}
+	if foreignReference.MatchString(strings.TrimSpace(text)) {
+		return "", errors.New("this looks like a variable, but only ${NAME} is replaced; if it really is the value, put it in a variable and write ${NAME}")
 	}
 	var expanded strings.Builder
 	done := 0

@@ -81,6 +81,8 @@ func TestMistakesInReferencesAreNamedWithoutAValue(t *testing.T) {
 		{"gateway:\n  public_url: ${SHORT}", 2, `public_url is "${SHORT}": expected a URL`},
 		{"gateway: {admin_token: ${SHORT}}", 1, "put a value with ${NAME} in quotes"},
 		{"workerd:\n  name: ${SHORT}", 2, "only in secrets and URLs"},
+		{"folders:\n- path: in\n  type: ${SHORT}", 3, "only in secrets and URLs"},
+		{"gateway:\n  listen: ${SHORT}:8181", 2, "only in secrets and URLs"},
 		{handlerWith("command: a", "env: ['A=hunter2${UNSET}']"), 5, "the variable UNSET is not set"},
 		{"gateway:\n  job_service:\n    users:\n    - {name: '${SHORT}', password: a}\n    - {name: '${SHORT}', password: b}", 5, "listed twice"},
 	} {
@@ -88,4 +90,26 @@ func TestMistakesInReferencesAreNamedWithoutAValue(t *testing.T) {
 		m.check(t, "config.yaml", err)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestAnotherToolsReferenceNeverBecomesTheSecret(t *testing.T) {
+	withPassword := func(password string) string {
+		return "gateway: {job_service: {users: [{name: scan, password: '" + password + "'}]}}"
+	}
+	for _, written := range []string{"$SCAN_PASSWORD", "$(SCAN_PASSWORD)", "%ScanPassword%", "$Env:ScanPassword", "{{ scan_password }}"} {
+		_, err := loadText(t, withPassword(written))
+		require.ErrorContains(t, err, "only ${NAME} is replaced", written)
+		assert.NotContains(t, err.Error(), written)
+
+		t.Setenv("REALLY", written)
+		assert.Equal(t, written, mustLoad(t, withPassword("${REALLY}")).Gateway.JobService.Users[0].Password)
+	}
+	for _, password := range []string{"$ecret", "$2y$10$ABC", "100%", "%41%", "PA$$WORD"} {
+		assert.Equal(t, password, mustLoad(t, withPassword(password)).Gateway.JobService.Users[0].Password)
+	}
+
+	// Kubernetes leaves a reference to an unknown variable as it is.
+	t.Setenv("JOBGATE_GATEWAY_ADMIN_TOKEN", "$(ADMIN_TOKEN_VALUE)")
+	_, err := loadText(t, "")
+	assert.ErrorContains(t, err, "only ${NAME} is replaced")
 }

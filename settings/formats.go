@@ -13,6 +13,13 @@ import (
 	"unicode"
 )
 
+// wordFormats check a value that is a name, an address or the like, and return it in its usual form.
+var wordFormats = map[string]func(trimmed string) (string, error){
+	"name": parseName, "type_name": parseTypeName, "user_name": parseUserName, "token": parseToken,
+	"listen": parseListen, "host": parseHost, "log_format": parseLogFormat,
+	"http_url": parseHTTPURL, "gateway_url": parseGatewayURL, "redis_url": parseRedisURL,
+}
+
 // parseAs reads a value in the format that its "as" tag names.
 func (b binder) parseAs(format, text string) (any, error) {
 	trimmed := strings.TrimSpace(text)
@@ -23,35 +30,16 @@ func (b binder) parseAs(format, text string) (any, error) {
 		return parseVariable(text)
 	case "path":
 		return b.parsePath(text)
-	case "name":
-		if strings.Contains(text, "${") {
-			return nil, errors.New("variables are expanded only in secrets and URLs; write the name itself, or set its JOBGATE_ variable")
-		}
-		return parseName(trimmed)
-	case "type_name":
-		return parseTypeName(trimmed)
-	case "user_name":
-		return parseUserName(trimmed)
-	case "token":
-		return parseToken(trimmed)
 	case "size":
 		return parseSize(trimmed)
 	case "memory":
 		return parseMemory(trimmed)
-	case "listen":
-		return parseListen(trimmed)
-	case "host":
-		return parseHost(trimmed)
-	case "http_url":
-		return parseHTTPURL(trimmed)
-	case "gateway_url":
-		return parseGatewayURL(trimmed)
-	case "redis_url":
-		return parseRedisURL(trimmed)
-	case "log_format":
-		return parseLogFormat(trimmed)
+	case "name", "type_name", "listen":
+		if strings.Contains(text, "${") {
+			return nil, errors.New("variables are expanded only in secrets and URLs; write the value itself, or set its JOBGATE_ variable")
+		}
 	}
-	panic("settings: no format " + format)
+	return wordFormats[format](trimmed)
 }
 
 func parseVariable(text string) (string, error) {

@@ -24,10 +24,11 @@ func parseTiming(text string, zone *time.Location) (Timing, error) {
 	if strings.Contains(text, "tz=") {
 		return nil, errors.New("write the zone under time_zone")
 	}
-	if inner, isAWS := strings.CutPrefix(text, "cron("); isAWS {
-		text = strings.TrimSuffix(inner, ")")
+	text, isAWS := strings.CutPrefix(text, "cron(")
+	if isAWS {
+		text = strings.TrimSuffix(text, ")")
 	}
-	if err := checkDialects(strings.Fields(text)); err != nil {
+	if err := checkDialects(strings.Fields(text), isAWS); err != nil {
 		return nil, err
 	}
 	parsed, err := cronParser.Parse(text)
