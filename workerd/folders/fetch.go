@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -43,11 +45,14 @@ type Copy struct {
 	// InputDelay is the folder's.
 	InputDelay time.Duration
 
-	folder  *folder
-	name    string // the folder's, in the store
-	file    filejobs.File
-	runDir  string
-	fetched fs.FileInfo // of the copy
+	folder *folder
+	name   string // the folder's, in the store
+	file   filejobs.File
+	runDir string
+
+	// These tell whether the program has changed the copy.
+	fetched  fs.FileInfo
+	checksum hash.Hash32
 }
 
 // Fetch copies a job's file to local disk. It returns when ctx ends, even if the share is dead.
@@ -61,7 +66,8 @@ func (s *Set) Fetch(ctx context.Context, folderName string, file filejobs.File) 
 	if err != nil {
 		return nil, unreachable{err}
 	}
-	c := &Copy{InputDelay: f.InputDelay, folder: f, name: folderName, file: file, runDir: filepath.Join(scratch, rand.Text()[:12])}
+	c := &Copy{InputDelay: f.InputDelay, folder: f, name: folderName, file: file, checksum: crc32.NewIEEE()}
+	c.runDir = filepath.Join(scratch, rand.Text()[:12])
 	local := filepath.Join(c.runDir, localName(file.Path))
 	c.Stdin, c.Dir = f.StdinFor(local, file.Path), filepath.Dir(local)
 	err = c.withOriginal(ctx, func(share *share, original location, info fs.FileInfo, advance func() error) error {
@@ -73,7 +79,9 @@ func (s *Set) Fetch(ctx context.Context, folderName string, file filejobs.File) 
 			return err
 		}
 		c.Stamp = stampOf(info)
-		err := original.copyTo(func(content io.Reader, info fs.FileInfo) error { return writeLocal(local, content, info) }, advance)
+		err := original.copyTo(func(content io.Reader, info fs.FileInfo) error {
+			return writeLocal(local, io.TeeReader(content, c.checksum), info)
+		}, advance)
 		if err = errors.Join(err, advance()); err != nil {
 			// Fetch may have returned long ago.
 			_ = os.RemoveAll(c.runDir)
@@ -81,23 +89,13 @@ func (s *Set) Fetch(ctx context.Context, folderName string, file filejobs.File) 
 		return err
 	})
 	if err == nil {
-		c.fetched, err = statOpen(local)
+		c.fetched, err = os.Stat(local)
 	}
 	if err != nil {
 		c.Remove()
 		return nil, err
 	}
 	return c, nil
-}
-
-// statOpen notes a file's identity now. On Windows, os.Stat leaves that until it is compared.
-func statOpen(path string) (fs.FileInfo, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.Stat()
 }
 
 // localName replaces what would not survive a line of text, XML or JSON, so that the program finds its copy.

@@ -130,6 +130,14 @@ func (l location) copyTo(write func(io.Reader, fs.FileInfo) error, advance func(
 	return write(watchedReader{file, advance}, info)
 }
 
+func (l location) writeTo(to io.Writer, advance func() error) (size int64, err error) {
+	err = l.copyTo(func(content io.Reader, _ fs.FileInfo) error {
+		size, err = io.Copy(to, content)
+		return err
+	}, advance)
+	return size, err
+}
+
 type watchedReader struct {
 	file    io.Reader
 	advance func() error

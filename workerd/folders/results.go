@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -31,7 +32,7 @@ func (c *Copy) KeepResults(ctx context.Context, isRetry bool, confirm func() err
 		return unlessAbsent(err)
 	}
 	defer root.Close()
-	results, err := c.listResults(root)
+	results, err := c.listResults(ctx, root)
 	if len(results) == 0 || err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (c *Copy) KeepResults(ctx context.Context, isRetry bool, confirm func() err
 }
 
 // listResults looks beside the copy, and in the run's folders above it.
-func (c *Copy) listResults(root *os.Root) (results []result, err error) {
+func (c *Copy) listResults(ctx context.Context, root *os.Root) (results []result, err error) {
 	for input := c.file.Path; input != "."; input = path.Dir(input) {
 		local := location{root, localName(input)}
 		entries, err := local.parent().list()
@@ -75,7 +76,7 @@ func (c *Copy) listResults(root *os.Root) (results []result, err error) {
 		for _, entry := range entries {
 			found := result{local.parent().join(entry.Name()), path.Join(path.Dir(input), entry.Name())}
 			if found.local == local {
-				if input != c.file.Path || c.isUntouched(local) {
+				if input != c.file.Path || c.isUntouched(ctx, local) {
 					continue
 				}
 				// The program has worked in place.
@@ -91,9 +92,15 @@ func (c *Copy) listResults(root *os.Root) (results []result, err error) {
 	return results, nil
 }
 
-func (c *Copy) isUntouched(local location) bool {
+// isUntouched reads the copy again, because some tools edit a file in place and then set its time back.
+func (c *Copy) isUntouched(ctx context.Context, local location) bool {
 	info, err := local.root.Lstat(local.name)
-	return err == nil && os.SameFile(info, c.fetched) && info.Size() == c.fetched.Size() && info.ModTime().Equal(c.fetched.ModTime())
+	if err != nil || info.Size() != c.fetched.Size() || !info.ModTime().Equal(c.fetched.ModTime()) {
+		return false
+	}
+	checksum := crc32.NewIEEE()
+	_, err = local.writeTo(checksum, ctx.Err)
+	return err == nil && checksum.Sum32() == c.checksum.Sum32()
 }
 
 // isKept leaves out pipes, sockets, and links that lead anywhere but to a file of the run.
@@ -159,11 +166,9 @@ func digestTree(top location, advance func() error) (string, error) {
 		if fmt.Fprintf(digest, "%q%t", relative, isDir); isDir {
 			return nil
 		}
-		return top.join(relative).copyTo(func(content io.Reader, _ fs.FileInfo) error {
-			size, err := io.Copy(digest, content)
-			fmt.Fprint(digest, size)
-			return err
-		}, advance)
+		size, err := top.join(relative).writeTo(digest, advance)
+		fmt.Fprint(digest, size)
+		return err
 	})
 	return string(digest.Sum(nil)), err
 }

@@ -52,6 +52,21 @@ func TestWorkInPlaceIsAResult(t *testing.T) {
 	}
 }
 
+func TestWorkInPlaceIsAResultThoughSizeAndTimeAreAsBefore(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.folder.DeleteOriginals = true
+	f.drop(f.folder.Path, "a.flac", "title: ?")
+	f.start()
+	r := f.next()
+	before, err := os.Stat(r.copy.Stdin)
+	f.NoError(err)
+	r.leaves(tree{"a.flac": "title: A"})
+	f.NoError(os.Chtimes(r.copy.Stdin, before.ModTime(), before.ModTime()))
+	r.complete()
+	f.holds(f.folder.Path, tree{"done/a.flac": "title: A"})
+}
+
 func TestARetryDoesNotKeepTheSameResultTwice(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
