@@ -28,10 +28,16 @@ var system = &mounts{fstabPath: "/etc/fstab"}
 // A mount point is one that fstab lists, or that an earlier call found mounted.
 func CheckMounted(dir string) error { return system.checkInTime(dir) }
 
+// IsMountPoint reports whether a file system is mounted on a folder.
+func IsMountPoint(dir string) bool {
+	mounted, _ := isMountPoint(dir)
+	return mounted
+}
+
 // CheckNotBare returns an error for a folder that looks like a mount point without its share.
 func CheckNotBare(dir string) error {
 	empty, err := IsEmpty(dir)
-	if mounted, _ := isMountPoint(dir); empty && !mounted {
+	if empty && !IsMountPoint(dir) {
 		return fmt.Errorf("%s is an empty folder with nothing mounted on it", dir)
 	}
 	return err

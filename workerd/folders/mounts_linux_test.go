@@ -44,6 +44,24 @@ func TestFilesWaitWhileTheArchiveIsNotMounted(t *testing.T) {
 	f.holds(f.folder.Archive, tree{"a.pdf": "1", "b.pdf": "2", "b.txt": "text", "c.pdf": "3", "d.pdf": "4"})
 }
 
+func TestNoArchiveIsMadeOnTheLocalDiskBesideAMountedErrorFolder(t *testing.T) {
+	t.Parallel()
+	if !mounttest.Isolate(t) {
+		return
+	}
+	f := newFixture(t)
+	f.folder.Errors = filepath.Join(f.dir, "errors")
+	mounttest.Mount(t, f.folder.Errors, "1m")
+	f.drop(f.folder.Path, "a.pdf", "pages")
+	f.start()
+	f.untilLogged("errors is a mount point")
+	f.NoDirExists(f.folder.ArchivePath())
+
+	f.NoError(os.Mkdir(f.folder.ArchivePath(), 0o700))
+	f.next().complete()
+	f.holds(f.folder.ArchivePath(), tree{"a.pdf": "pages"})
+}
+
 func TestResultsThatDoNotFitFailTheRunAndLeaveNothing(t *testing.T) {
 	t.Parallel()
 	if !mounttest.Isolate(t) {

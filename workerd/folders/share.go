@@ -171,17 +171,24 @@ func (s *share) destination(dir string) (*os.Root, error) {
 // makeDestination makes no parents: if they are missing, a share is not mounted.
 func (s *share) makeDestination(dir string) (*os.Root, error) {
 	open, mkdir := os.OpenRoot, os.Mkdir
-	// Whoever can drop files could put a link in the place of a destination inside the folder.
-	if inside, err := filepath.Rel(s.settings.Path, dir); err == nil && filepath.IsLocal(inside) {
+	inside, err := filepath.Rel(s.settings.Path, dir)
+	isInside := err == nil && filepath.IsLocal(inside)
+	if isInside {
+		// Whoever can drop files could put a link in the place of a destination inside the folder.
 		dir, open, mkdir = inside, s.root.OpenRoot, s.root.Mkdir
 	}
 	destination, err := open(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = mkdir(dir, dirMode); err == nil || errors.Is(err, fs.ErrExist) {
-			return open(dir)
-		}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return destination, err
 	}
-	return destination, err
+	if !isInside && s.settings.Archive == "" && files.IsMountPoint(s.settings.Errors) {
+		// Beside a share lies this machine's own disk, and beside a volume one that goes with its container.
+		return nil, errors.New("errors is a mount point, so this would be made on another disk: set archive, or make this folder yourself")
+	}
+	if err := mkdir(dir, dirMode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return open(dir)
 }
 
 func (s *share) claimDir(jobID string) location { return location{s.root, s.claims + "/" + jobID} }
