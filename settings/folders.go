@@ -65,8 +65,8 @@ func (f *Folder) ArchivePath() string {
 	return cmp.Or(f.Archive, filepath.Join(filepath.Dir(f.Errors), "done"))
 }
 
-// IsTwinOf reports whether two entries have the same path and type, which cannot work.
-func (f *Folder) IsTwinOf(other *Folder) bool {
+// IsDuplicateOf reports whether two entries have the same path and type, which cannot work.
+func (f *Folder) IsDuplicateOf(other *Folder) bool {
 	return f.Path == other.Path && tasks.Queue(f.Type) == tasks.Queue(other.Type)
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,8 +16,8 @@ import (
 const (
 	// longestSweepGap holds even for a folder that is polled seldom.
 	longestSweepGap = 5 * time.Second
-	// finishTakes is the time that a run gets to store its outcome before its file is looked at.
-	finishTakes = 20 * time.Millisecond
+	// finishDelay is the time that a run gets to store its outcome before its file is looked at.
+	finishDelay = 20 * time.Millisecond
 )
 
 // keepCleaning puts away the files of this machine's runs as they end, and now and
@@ -54,7 +53,7 @@ func (f *folder) keepCleaning(ctx context.Context, takerStopped, runsEnded <-cha
 		}
 		failures.warn(err)
 		if soon == nil && len(ended) > 0 {
-			soon = time.After(finishTakes)
+			soon = time.After(finishDelay)
 		}
 	}
 }
@@ -68,7 +67,7 @@ type backlog struct {
 
 func (b *backlog) isDone(ctx context.Context) bool {
 	f, inStore := b.folder, b.folder.inStore.Load()
-	if f.twin() != nil || inStore != nil && inStore.Share == "" {
+	if f.duplicate() != nil || inStore != nil && inStore.Share == "" {
 		return true
 	}
 	if inStore == nil {
@@ -105,7 +104,7 @@ func (f *folder) sweep(ctx context.Context) error {
 
 // clean does what is due for some jobs' files, and returns the jobs that still run.
 func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error)) (running []string, err error) {
-	if f.isRetired() && f.twin() != nil {
+	if f.isRetired() && f.duplicate() != nil {
 		// The entry that took this one's place says where files go.
 		return nil, nil
 	}
@@ -120,7 +119,7 @@ func (f *folder) clean(ctx context.Context, choose func(*share) ([]string, error
 	}
 	slices.Sort(ids)
 	for batch := range slices.Chunk(slices.Compact(ids), batchSize) {
-		c := &cleanup{folder: f, share: share, lock: filejobs.Of(f.set.store).NewLock(share.inStore, f.set.lease), failed: map[string]error{}}
+		c := &cleanup{folder: f, share: share, lock: filejobs.Of(f.set.store).NewLock(share.inStore, f.set.lease)}
 		if failure := c.run(ctx, batch); failure != nil {
 			err = failure
 		}
@@ -138,7 +137,6 @@ type cleanup struct {
 
 	running, done []string
 	orphans       []filejobs.File
-	failed        map[string]error
 }
 
 func (c *cleanup) run(ctx context.Context, ids []string) error {
@@ -146,13 +144,14 @@ func (c *cleanup) run(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
-	keep := func() error { return errors.Join(ctx.Err(), c.lock.Renew(ctx)) }
+	renew := func() error { return errors.Join(ctx.Err(), c.lock.Renew(ctx)) }
+	var failures []error
 	for _, file := range due {
-		if err := keep(); err != nil {
+		if err := renew(); err != nil {
 			return err
 		}
-		if err := c.handle(ctx, file, keep); err != nil {
-			c.failed[file.JobID] = err
+		if err := c.handle(ctx, file, renew); err != nil {
+			failures = append(failures, fmt.Errorf("job %s: %w", file.JobID, err))
 		}
 	}
 	if len(c.done) > 0 {
@@ -161,14 +160,13 @@ func (c *cleanup) run(ctx context.Context, ids []string) error {
 	if len(c.orphans) > 0 {
 		err = errors.Join(err, c.lock.Add(ctx, c.orphans, nil))
 	}
-	if len(c.failed) > 0 {
-		first := slices.Min(slices.Collect(maps.Keys(c.failed)))
-		err = errors.Join(err, fmt.Errorf("job %s (1 of %d): %w", first, len(c.failed), c.failed[first]))
+	if len(failures) > 0 {
+		err = errors.Join(err, fmt.Errorf("%w (1 of %d)", failures[0], len(failures)))
 	}
 	return err
 }
 
-func (c *cleanup) handle(ctx context.Context, file filejobs.DueFile, keep func() error) (err error) {
+func (c *cleanup) handle(ctx context.Context, file filejobs.DueFile, renew func() error) (err error) {
 	switch file.Disposition {
 	case filejobs.Running:
 		c.running = append(c.running, file.JobID)
@@ -180,7 +178,7 @@ func (c *cleanup) handle(ctx context.Context, file filejobs.DueFile, keep func()
 			return nil
 		}
 	default:
-		err = c.putAway(&file, keep)
+		err = c.putAway(&file, renew)
 	}
 	switch {
 	case errors.Is(err, errMayGrow):
@@ -220,13 +218,13 @@ func (c *cleanup) runAgain(ctx context.Context, file filejobs.File) error {
 }
 
 // putAway gives ErrStillWritten, and the file its new stamp, if the job has not read all of it.
-func (c *cleanup) putAway(file *filejobs.DueFile, keep func() error) error {
+func (c *cleanup) putAway(file *filejobs.DueFile, renew func() error) error {
 	from, info, err := c.share.locate(file.File)
 	if err != nil {
 		return err
 	}
 	log := c.log.With("file", file.Path, "job", file.JobID)
-	m := move{share: c.share, file: file.File, from: from, keep: keep}
+	m := move{share: c.share, file: file.File, from: from, renew: renew}
 	// A file that failed before may have been mended, and a staged copy may have a time of its own.
 	if from.root == c.share.root || file.Disposition == filejobs.Processed && !m.isStaged() {
 		if err := c.checkFinal(from, info, file.Stamp); err != nil {

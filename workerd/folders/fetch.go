@@ -21,13 +21,13 @@ import (
 	"github.com/jobgate/jobgate/workerd/files"
 )
 
-// unreachable is a failure that is the machine's fault, and not the file's.
-type unreachable struct{ error }
+// machineFault is a failure that is the machine's fault, and not the file's.
+type machineFault struct{ error }
 
-func (u unreachable) Unwrap() error { return u.error }
+func (m machineFault) Unwrap() error { return m.error }
 
 // IsMachineFault reports whether the same would have failed for any file of the folder.
-func IsMachineFault(err error) bool { return errors.As(err, new(unreachable)) }
+func IsMachineFault(err error) bool { return errors.As(err, new(machineFault)) }
 
 // IsGone reports whether Fetch found the folder, but not the file.
 func IsGone(err error) bool { return errors.Is(err, errNoFile) }
@@ -59,12 +59,12 @@ type Copy struct {
 func (s *Set) Fetch(ctx context.Context, folderName string, file filejobs.File) (*Copy, error) {
 	f, err := s.find(ctx, folderName)
 	if err != nil {
-		return nil, unreachable{err}
+		return nil, machineFault{err}
 	}
-	offer(f.slotFreed, struct{}{})
+	trySend(f.slotFreed, struct{}{})
 	scratch, err := s.scratch.folder()
 	if err != nil {
-		return nil, unreachable{err}
+		return nil, machineFault{err}
 	}
 	c := &Copy{InputDelay: f.InputDelay, folder: f, name: folderName, file: file, checksum: crc32.NewIEEE()}
 	c.runDir = filepath.Join(scratch, rand.Text()[:12])
@@ -110,7 +110,7 @@ func localName(relative string) string {
 
 func writeLocal(path string, content io.Reader, original fs.FileInfo) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return unreachable{err}
+		return machineFault{err}
 	}
 	file, err := os.Create(path)
 	if err != nil {
@@ -128,7 +128,7 @@ type localDisk struct{ file io.Writer }
 func (d localDisk) Write(data []byte) (int, error) {
 	n, err := d.file.Write(data)
 	if err != nil && !errors.Is(err, syscall.EFBIG) && !errors.Is(err, syscall.EDQUOT) {
-		err = unreachable{err}
+		err = machineFault{err}
 	}
 	return n, err
 }
@@ -149,23 +149,23 @@ func (c *Copy) Remove() {
 	if err := os.RemoveAll(c.runDir); err != nil {
 		c.folder.log.Warn("a local copy stays until the daemon stops", "error", err)
 	}
-	offer(c.folder.runEnded, c.file.JobID)
+	trySend(c.folder.runEnded, c.file.JobID)
 }
 
 // withOriginal does some work unless the file is being written, or has changed since it was copied.
 func (c *Copy) withOriginal(ctx context.Context, work func(share *share, original location, info fs.FileInfo, advance func() error) error) error {
 	if c.folder.isRetired() {
-		c.folder = cmp.Or(c.folder.twin(), c.folder)
+		c.folder = cmp.Or(c.folder.duplicate(), c.folder)
 	}
 	f := c.folder
 	return f.unlessStuck(ctx, func(advance func() error) error {
 		share, err := f.open()
 		if err != nil {
-			return unreachable{err}
+			return machineFault{err}
 		}
 		defer share.close()
 		if share.inStore.Name() != c.name {
-			return unreachable{fmt.Errorf("%s is no longer the folder that the file came from", f.Path)}
+			return machineFault{fmt.Errorf("%s is no longer the folder that the file came from", f.Path)}
 		}
 		original, info, err := share.locate(c.file)
 		if err != nil {
@@ -181,7 +181,7 @@ func (c *Copy) withOriginal(ctx context.Context, work func(share *share, origina
 			// A share that went away in the middle is not the file's fault.
 			for _, dir := range []string{f.Path, f.ArchivePath()} {
 				if away := files.CheckMounted(dir); unlessAbsent(away) != nil {
-					return unreachable{away}
+					return machineFault{away}
 				}
 			}
 		}
@@ -193,7 +193,7 @@ func (c *Copy) withOriginal(ctx context.Context, work func(share *share, origina
 // lease: nothing interrupts a call to a dead share. Until stuck work has come back,
 // other runs fail at once, and so free their slots.
 func (f *folder) unlessStuck(ctx context.Context, work func(advance func() error) error) error {
-	silent := unreachable{fmt.Errorf("%s has not answered for %s (workerd.lease)", f.Path, f.set.lease)}
+	silent := machineFault{fmt.Errorf("%s has not answered for %s (workerd.lease)", f.Path, f.set.lease)}
 	if f.stuck.Load() > 0 {
 		return silent
 	}
@@ -204,7 +204,7 @@ func (f *folder) unlessStuck(ctx context.Context, work func(advance func() error
 	go func() {
 		defer close(done)
 		err = work(func() error {
-			offer(advanced, struct{}{})
+			trySend(advanced, struct{}{})
 			return ctx.Err()
 		})
 	}()

@@ -72,27 +72,27 @@ func (f *folder) open() (*share, error) {
 		return nil, err
 	}
 	f.inStore.Store(new(share.inStore))
-	// Either twin would put away the other's files, and might delete what was to be archived.
-	if twin := f.twin(); twin != nil && !f.isRetired() {
+	// Either entry would put away the other's files, and might delete what was to be archived.
+	if duplicate := f.duplicate(); duplicate != nil && !f.isRetired() {
 		share.close()
-		return nil, fmt.Errorf("%s is the same folder with the same type: list it once or, if it is a copy, delete its %s", twin.Path, idFile)
+		return nil, fmt.Errorf("%s is the same folder with the same type: list it once or, if it is a copy, delete its %s", duplicate.Path, idFile)
 	}
 	return share, nil
 }
 
-// twin returns another entry of the configuration with the same folder and type, or nil.
-func (f *folder) twin() *folder {
+// duplicate returns another entry of the configuration with the same folder and type, or nil.
+func (f *folder) duplicate() *folder {
 	known := f.inStore.Load()
 	for _, other := range f.set.list() {
-		if other != f && !other.isRetired() && (f.IsTwinOf(other.Folder) || known != nil && other.isNamed(known.Name())) {
+		if other != f && !other.isRetired() && (f.IsDuplicateOf(other.Folder) || known != nil && other.isNamed(known.Name())) {
 			return other
 		}
 	}
 	return nil
 }
 
-// offer sends without waiting.
-func offer[T any](to chan<- T, value T) {
+// trySend sends without waiting.
+func trySend[T any](to chan<- T, value T) {
 	select {
 	case to <- value:
 	default:

@@ -20,7 +20,7 @@ type move struct {
 	share *share
 	file  filejobs.File
 	from  location
-	keep  func() error
+	renew func() error
 }
 
 func (m *move) isStaged() bool { return strings.HasPrefix(m.from.name, movingDir+"/") }
@@ -64,7 +64,7 @@ func (m *move) stage(destination *os.Root) error {
 		// Some servers let only a file's owner set its time.
 		_ = destination.Chtimes(draft.name, time.Time{}, info.ModTime())
 		return staged.parent().makeDir()
-	}, m.keep)
+	}, m.renew)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (m *move) stage(destination *os.Root) error {
 		return err
 	}
 	syncDir(staged.parent())
-	if err := m.keep(); err != nil {
+	if err := m.renew(); err != nil {
 		return err
 	}
 	if err := m.from.root.Remove(m.from.name); err != nil {

@@ -148,13 +148,12 @@ func copyTree(from, to location, advance func() error) error {
 // isAmong reports whether one of the names that are in use already has a result's contents.
 func isAmong(result location, archive *os.Root, names []string, advance func() error) bool {
 	want, err := digestTree(result, advance)
+	if err != nil {
+		return false
+	}
 	for _, name := range names {
-		if err != nil {
-			break
-		}
-		var found string
-		if found, err = digestTree(location{archive, name}, advance); err == nil && found == want {
-			return true
+		if found, err := digestTree(location{archive, name}, advance); err != nil || found == want {
+			return err == nil
 		}
 	}
 	return false

@@ -104,10 +104,7 @@ func (s *scanner) scan(ctx context.Context) error {
 		}
 	}
 	slices.SortFunc(s.ready, func(a, b candidate) int {
-		if order := cmp.Compare(a.state.modified, b.state.modified); order != 0 {
-			return order
-		}
-		return strings.Compare(a.path, b.path)
+		return cmp.Or(cmp.Compare(a.state.modified, b.state.modified), strings.Compare(a.path, b.path))
 	})
 	s.log.Debug("scanned", "ready", len(s.ready), "took", time.Since(began))
 	return nil

@@ -72,7 +72,7 @@ func checkFits(dir string, size int64) error {
 		return nil
 	})
 	if size <= max(free, total/20) {
-		return unreachable{err}
+		return machineFault{err}
 	}
 	return err
 }

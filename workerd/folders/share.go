@@ -152,7 +152,7 @@ func (s *share) destination(dir string) (*os.Root, error) {
 	}
 	destination, err := openMounted(dir, func() (*os.Root, error) { return s.makeDestination(dir) })
 	if err != nil {
-		return nil, unreachable{fmt.Errorf("%s: %w", dir, err)}
+		return nil, machineFault{fmt.Errorf("%s: %w", dir, err)}
 	}
 	own, _ := s.root.Stat(".")
 	if other, _ := destination.Stat("."); os.SameFile(own, other) {
@@ -162,7 +162,7 @@ func (s *share) destination(dir string) (*os.Root, error) {
 	}
 	if err != nil {
 		destination.Close()
-		return nil, unreachable{fmt.Errorf("%s: %w", dir, err)}
+		return nil, machineFault{fmt.Errorf("%s: %w", dir, err)}
 	}
 	s.destinations[dir] = destination
 	return destination, nil

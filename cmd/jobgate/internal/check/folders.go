@@ -18,7 +18,7 @@ func (r *Report) checkFolders(folders []settings.Folder) {
 		served := slices.ContainsFunc(r.Types, func(t Type) bool {
 			return t.Listed && t.Handler != "" && tasks.Queue(t.Name) == tasks.Queue(folder.Type)
 		})
-		if slices.ContainsFunc(folders[:i], func(earlier settings.Folder) bool { return folder.IsTwinOf(&earlier) }) {
+		if slices.ContainsFunc(folders[:i], func(earlier settings.Folder) bool { return folder.IsDuplicateOf(&earlier) }) {
 			r.add(Error, subject, "It is listed twice with the type %s, so it is not polled.", folder.Type)
 			continue
 		}

@@ -7,16 +7,16 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// mostVainSteps bounds the steps of repack that fail or free nothing, and so the delay of a start.
-const mostVainSteps = 1000
+// maxFailedSteps bounds the steps of repack that fail or free nothing, and so the delay of a start.
+const maxFailedSteps = 1000
 
 // repack frees pages in a file that has no reserve, on a full disk, where even a
 // delete would fail. bbolt leaves pages half empty. Each step merges a few, and so
 // has more free pages for the next.
 func (f *File) repack() error {
 	unused := func() int64 { return f.space.allocated - f.space.used }
-	next, vain := []byte(recordTag), 0
-	for next != nil && vain < mostVainSteps && f.space.isStuck && unused() < reserveFor(f.space.end) {
+	next, failed := []byte(recordTag), 0
+	for next != nil && failed < maxFailedSteps && f.space.isStuck && unused() < reserveFor(f.space.end) {
 		before := unused()
 		err := f.update(func(records *bolt.Bucket) (changed bool, err error) {
 			// The last few free pages are enough for one record only.
@@ -27,7 +27,7 @@ func (f *File) repack() error {
 			return err
 		}
 		if unused() <= before {
-			vain++
+			failed++
 		}
 	}
 	return nil
