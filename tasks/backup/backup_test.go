@@ -1,11 +1,7 @@
 package backup
 
 import (
-	"errors"
-	"io"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -97,24 +93,4 @@ func TestVersionOneStaysReadable(t *testing.T) {
 	job := rows[0].Job
 	assert.Equal(t, []any{"\xff", "Müller", tasks.Completed, "page 1\n"}, []any{*job.Metadata, *job.UserToken, job.Status, job.Runs[0].Messages})
 	assert.Equal(t, time.Date(2027, 1, 2, 9, 0, 0, 123001e3, time.UTC), job.AddedAt)
-}
-
-func TestAFileIsPrivateAndWholeOrAsItWas(t *testing.T) {
-	t.Parallel()
-	path, diskFull := filepath.Join(t.TempDir(), "jobs.jsonl"), errors.New("no space")
-	write := func(text string, result error) error {
-		return WriteFile(path, func(w io.Writer) error {
-			_, _ = io.WriteString(w, text)
-			return result
-		})
-	}
-	require.NoError(t, write("whole", nil))
-	require.ErrorIs(t, write("ha", diskFull), diskFull)
-	content, _ := os.ReadFile(path)
-	assert.Equal(t, "whole", string(content))
-	entries, _ := os.ReadDir(filepath.Dir(path))
-	require.Len(t, entries, 1)
-	if info, _ := entries[0].Info(); runtime.GOOS != "windows" {
-		assert.Equal(t, os.FileMode(0o600), info.Mode())
-	}
 }

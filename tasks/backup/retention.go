@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/embedded/private"
 	"github.com/jobgate/jobgate/tasks/internal/conn"
 	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
@@ -43,7 +44,7 @@ func (r *Retention) Prepare() error {
 	if err := os.MkdirAll(r.Folder, 0o700); err != nil {
 		return err
 	}
-	probe, err := os.MkdirTemp(r.Folder, draftPrefix)
+	probe, err := os.MkdirTemp(r.Folder, private.DraftPrefix)
 	if err != nil {
 		return err
 	}
@@ -111,14 +112,14 @@ func (r *Retention) save(old *pager, now time.Time) error {
 		return Write(io.Discard, old.next)
 	}
 	name := fmt.Sprintf("jobs-%s-%.8s.jsonl", now.Format("20060102T150405.000Z"), strings.ToLower(rand.Text()))
-	return WriteFile(filepath.Join(r.Folder, name), func(w io.Writer) error { return Write(w, old.next) })
+	return private.WriteFile(filepath.Join(r.Folder, name), func(w io.Writer) error { return Write(w, old.next) })
 }
 
 // removeOldDrafts clears away what a crash has left. The jobs in a draft were never removed.
 func (r *Retention) removeOldDrafts() {
 	entries, _ := os.ReadDir(r.Folder)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), draftPrefix) {
+		if !strings.HasPrefix(entry.Name(), private.DraftPrefix) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {

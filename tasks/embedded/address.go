@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/url"
 	"strings"
+
+	"github.com/jobgate/jobgate/tasks/embedded/private"
 )
 
 // Ports come from below every system's ephemeral range, so that no outgoing
@@ -30,7 +32,7 @@ func (f folder) listen(log *slog.Logger) (*net.TCPListener, *url.URL, error) {
 		return nil, nil, err
 	}
 	address := &url.URL{Scheme: "redis", User: url.UserPassword("", rand.Text()), Host: listener.Addr().String()}
-	if err := f.writeURL(address.String()); err != nil {
+	if err := private.WriteLine(f.path(urlFile), address.String()); err != nil {
 		listener.Close()
 		return nil, nil, err
 	}

@@ -38,9 +38,7 @@ type folder string
 
 func folderIn(dir string) folder { return folder(filepath.Join(dir, "store")) }
 
-func (f folder) lock(options ...flock.Option) *flock.Flock {
-	return flock.New(filepath.Join(string(f), lockFile), options...)
-}
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
 // claim makes the folder private and locks it. The lock ends with the process.
 func (f folder) claim() (*flock.Flock, error) {
@@ -49,7 +47,7 @@ func (f folder) claim() (*flock.Flock, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
-	lock := f.lock()
+	lock := flock.New(f.path(lockFile))
 	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, ErrInUse
@@ -61,7 +59,7 @@ func (f folder) claim() (*flock.Flock, error) {
 // no process has it open.
 func FindURL(dir string) (string, error) {
 	home := folderIn(dir)
-	probe := home.lock(flock.SetFlag(os.O_RDONLY))
+	probe := flock.New(home.path(lockFile), flock.SetFlag(os.O_RDONLY))
 	free, err := probe.TryRLock()
 	probe.Close()
 	var url string
@@ -75,11 +73,6 @@ func FindURL(dir string) (string, error) {
 }
 
 func (f folder) readURL() (string, error) {
-	content, err := os.ReadFile(filepath.Join(string(f), urlFile))
+	content, err := os.ReadFile(f.path(urlFile))
 	return strings.TrimSpace(string(content)), err
-}
-
-// writeURL needs no sync: a file that a power cut loses only means a new URL.
-func (f folder) writeURL(url string) error {
-	return private.WriteFile(filepath.Join(string(f), urlFile), url+"\n")
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 
 	"github.com/jobgate/jobgate/tasks/embedded/internal/disk"
 	"github.com/jobgate/jobgate/tasks/embedded/internal/memory"
@@ -50,7 +49,7 @@ func open(home folder, log *slog.Logger) (_ *Store, err error) {
 		return nil, err
 	}
 	defer closeOnFailure(listener.Close)
-	path := filepath.Join(string(home), dataFile)
+	path := home.path(dataFile)
 	file, err := disk.Open(path)
 	if err != nil {
 		return nil, err

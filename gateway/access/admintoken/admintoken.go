@@ -86,7 +86,7 @@ func (k *Keeper) use(token string) {
 	k.current.Store(&token)
 	err := os.MkdirAll(k.config.DataDir, 0o700)
 	if err == nil {
-		err = private.WriteFile(File(k.config), token+"\n")
+		err = private.WriteLine(File(k.config), token)
 	}
 	k.saved.Store(err == nil)
 	if err != nil {

@@ -1,10 +1,18 @@
-// Package private makes the folders and files in data_dir that other users may not read.
+// Package private makes folders and files that other users may not read.
 package private
 
 import (
+	"cmp"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+
+	"github.com/natefinch/atomic"
 )
+
+// DraftPrefix starts the name of a folder that holds a file until it is whole.
+const DraftPrefix = ".jobgate-draft-"
 
 // Folder creates a folder if need be, and closes it to others.
 func Folder(dir string) error {
@@ -14,20 +22,49 @@ func Folder(dir string) error {
 	return makePrivate(dir)
 }
 
-// WriteFile replaces a file in one step, without a sync. The file starts out in a
-// private folder, since on Windows it gets its access list from there and keeps it.
-func WriteFile(path, content string) error {
-	staging, err := os.MkdirTemp(filepath.Dir(path), ".new-")
+// WriteFile makes a file that gets its name only when it is whole and on disk.
+// Until then, a file of that name stays as it was.
+func WriteFile(path string, write func(io.Writer) error) error {
+	// On Windows a file is private only if it starts out in a private folder.
+	drafts, err := os.MkdirTemp(filepath.Dir(path), DraftPrefix)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging)
-	if err := makePrivate(staging); err != nil {
+	defer os.RemoveAll(drafts)
+	if err := makePrivate(drafts); err != nil {
 		return err
 	}
-	draft := filepath.Join(staging, filepath.Base(path))
-	if err := os.WriteFile(draft, []byte(content), 0o600); err != nil {
+	draft, err := os.OpenFile(filepath.Join(drafts, "draft"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	if err := cmp.Or(write(draft), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return Replace(draft.Name(), path)
+}
+
+// WriteLine is WriteFile for one line of text.
+func WriteLine(path, line string) error {
+	return WriteFile(path, func(file io.Writer) error {
+		_, err := io.WriteString(file, line+"\n")
+		return err
+	})
+}
+
+// Replace renames a file so that the new name outlasts a power cut.
+func Replace(from, to string) error {
+	if runtime.GOOS == "windows" {
+		// Windows cannot sync a folder, so the rename itself writes through.
+		return atomic.ReplaceFile(from, to)
+	}
+	folder, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return folder.Sync()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/jobgate/jobgate/compat/jobstable"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/backup"
+	"github.com/jobgate/jobgate/tasks/embedded/private"
 )
 
 func exportCommand() *cobra.Command {
@@ -132,5 +133,5 @@ func (s *session) writeExport(name string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target
 	}
-	return backup.WriteFile(name, write)
+	return private.WriteFile(name, write)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/jobgate/jobgate/tasks/embedded/private"
 )
 
 const (
@@ -89,7 +91,7 @@ func (f *File) switchToDraft() error {
 		return err
 	}
 	f.db.Close()
-	err := replace(f.draftPath(), f.path)
+	err := private.Replace(f.draftPath(), f.path)
 	if _, draftErr := os.Stat(f.draftPath()); err != nil && draftErr != nil {
 		// Renamed but not synced: a power cut could bring the old file back.
 		return fmt.Errorf("%w: %w", ErrBroken, err)

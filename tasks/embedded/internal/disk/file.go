@@ -13,6 +13,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/jobgate/jobgate/tasks/embedded/private"
 )
 
 // formatVersion covers this package's layout and the records that its user stores.
@@ -85,7 +87,7 @@ func (f *File) create() error {
 	if err := draft.Close(); err != nil {
 		return err
 	}
-	return replace(f.draftPath(), f.path)
+	return private.Replace(f.draftPath(), f.path)
 }
 
 func (f *File) newDraft() (*bolt.DB, error) {
