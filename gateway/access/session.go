@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/backoff"
 )
 
 // A session or a ticket is its time of expiry, signed with the admin token. So every
@@ -51,10 +53,7 @@ func (o *Operators) WhileValid(next http.Handler) http.Handler {
 		go func() {
 			defer cancel()
 			for ctx.Err() == nil && o.adminToken() == token && (!bySession || o.hasSession(r)) {
-				select {
-				case <-time.After(time.Second):
-				case <-ctx.Done():
-				}
+				backoff.Sleep(ctx, time.Second)
 			}
 		}()
 		next.ServeHTTP(w, r.WithContext(ctx))

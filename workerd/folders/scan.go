@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jobgate/jobgate/backoff"
 )
 
 // stallDelays is how many times input_delay a writer may stall where that is likely
@@ -62,18 +64,14 @@ func (f *folder) keepScanning(ctx context.Context) {
 		unread: throttledLog{log: f.log, message: "cannot read a subfolder"},
 	}
 	failures := throttledLog{log: f.log, message: "cannot poll the folder, and will keep trying"}
-	for {
+	for ctx.Err() == nil {
 		failures.warn(s.scan(ctx))
 		select {
 		case <-f.scanned:
 		default:
 		}
 		f.scanned <- s.ready
-		select {
-		case <-time.After(f.Poll):
-		case <-ctx.Done():
-			return
-		}
+		backoff.Sleep(ctx, f.Poll)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/admin"
@@ -63,14 +64,10 @@ func (k *Keeper) Whereabouts() string {
 
 // Run follows the store until ctx ends. It outlasts outages.
 func (k *Keeper) Run(ctx context.Context) error {
-	for {
-		select {
-		case <-time.After(checkEvery):
-			k.follow(ctx)
-		case <-ctx.Done():
-			return nil
-		}
+	for backoff.Sleep(ctx, checkEvery) {
+		k.follow(ctx)
 	}
+	return nil
 }
 
 // follow gives the token back to a store that lost it, and takes one that another gateway set.
