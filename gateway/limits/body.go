@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -17,69 +19,84 @@ var (
 // pieceSize is the unit in which a body takes memory. The first piece is not counted.
 const pieceSize = 16 << 10
 
+type piece = [pieceSize]byte
+
+// piecePool avoids the garbage of io.ReadAll, which is three times a body's length.
+var piecePool = sync.Pool{New: func() any { return new(piece) }}
+
 // ReadBody returns a request's body, whose memory counts as taken until the reply is sent.
 // The error is ErrTooLong, ErrBusy or the connection's, which closes after the reply.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int) (string, error) {
-	c := connOf(r)
-	defer c.holdsMemory.Store(false)
-	body, err := io.ReadAll(&meteredBody{w: w, r: r, conn: c, limit: int64(limit), allowed: pieceSize})
-	if err != nil {
+	b := body{conn: connOf(r), control: http.NewResponseController(w)}
+	defer func() {
+		for _, p := range b.pieces {
+			piecePool.Put(p)
+		}
+	}()
+	if err := b.read(r, limit); err != nil {
 		// Otherwise net/http would wait for more of the body before it answers.
 		w.Header().Set("Connection", "close")
-		c.listener.budget.release(&c.reserved)
+		b.conn.listener.budget.release(&b.conn.reserved)
 		return "", err
 	}
-	c.phase.Store(inHandler)
-	return string(body), nil
-}
-
-// meteredBody takes memory from the budget as a body's bytes come.
-type meteredBody struct {
-	w    http.ResponseWriter
-	r    *http.Request
-	conn *conn
-
-	limit, length, allowed int64
-}
-
-func (b *meteredBody) Read(p []byte) (int, error) {
-	if b.r.ContentLength > b.limit {
-		return 0, ErrTooLong
+	b.conn.phase.Store(inHandler)
+	var whole strings.Builder
+	whole.Grow(b.length)
+	for _, p := range b.pieces {
+		whole.Write(p[:min(b.length-whole.Len(), pieceSize)])
 	}
-	if b.length == b.allowed {
-		if err := b.allowPiece(); err != nil {
-			return 0, err
+	return whole.String(), nil
+}
+
+type body struct {
+	conn    *conn
+	control *http.ResponseController
+	pieces  []*piece
+	length  int
+}
+
+func (b *body) read(r *http.Request, limit int) error {
+	defer b.conn.holdsMemory.Store(false)
+	for more := true; max(r.ContentLength, int64(b.length)) <= int64(limit); {
+		if !more {
+			return nil
 		}
-	}
-	n, err := b.r.Body.Read(p[:min(int64(len(p)), b.allowed-b.length)])
-	if b.length += int64(n); b.length > b.limit {
-		return 0, ErrTooLong
-	}
-	return n, err
-}
-
-// allowPiece is never called at the body's end, where net/http lifts the read deadline.
-// One set after that would cancel the call.
-func (b *meteredBody) allowPiece() error {
-	c, budget := b.conn, b.conn.listener.budget
-	mustWait := !budget.tryPiece(&c.reserved, b.length)
-	if mustWait {
-		c.holdsMemory.Store(false)
-		whole := b.r.ContentLength
-		if whole < 0 {
-			whole = b.limit
+		if b.length == len(b.pieces)*pieceSize {
+			if err := b.grow(r, limit); err != nil {
+				return err
+			}
 		}
-		if err := budget.awaitWhole(b.r.Context(), &c.reserved, whole); err != nil {
+		n, err := r.Body.Read(b.pieces[len(b.pieces)-1][b.length%pieceSize:])
+		if more = !errors.Is(err, io.EOF); more && err != nil {
 			return err
 		}
+		b.length += n
 	}
-	if mustWait || b.length%ChunkSize == 0 {
-		c.touch()
-		control := http.NewResponseController(b.w)
-		_ = control.SetReadDeadline(time.Now().Add(Timeout))
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	return ErrTooLong
+}
+
+// grow is never called at the body's end, where net/http lifts the read deadline.
+// One set after that would cancel the call.
+func (b *body) grow(r *http.Request, limit int) error {
+	if c := b.conn; b.length > 0 {
+		mustWait := !c.listener.budget.tryPiece(&c.reserved, b.length)
+		if mustWait {
+			c.holdsMemory.Store(false)
+			whole := r.ContentLength
+			if whole < 0 {
+				whole = int64(limit)
+			}
+			if err := c.listener.budget.awaitWhole(r.Context(), &c.reserved, whole); err != nil {
+				return err
+			}
+		}
+		if mustWait || b.length%ChunkSize == 0 {
+			c.touch()
+			_ = b.control.SetReadDeadline(time.Now().Add(Timeout))
+			_ = b.control.SetWriteDeadline(time.Now().Add(writeTimeout))
+		}
+		c.holdsMemory.Store(true)
 	}
-	c.holdsMemory.Store(true)
-	b.allowed += pieceSize
+	b.pieces = append(b.pieces, piecePool.Get().(*piece))
 	return nil
 }

@@ -30,7 +30,7 @@ func newBudget(requestLimit int) *budget {
 }
 
 // tryPiece takes one more piece, if one is free, for a body that has some length already.
-func (b *budget) tryPiece(r *reservation, length int64) bool {
+func (b *budget) tryPiece(r *reservation, length int) bool {
 	switch {
 	case r.isWhole:
 		return true
