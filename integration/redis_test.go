@@ -151,6 +151,9 @@ func TestNothingStartsOnARedisThatWouldLoseItsJobs(t *testing.T) {
 
 	trial := testbed.StartNode(t, "gateway", "redis: {url: '"+redis.URL+"', accept_data_loss: true}")
 	assert.Regexp(t, "level=WARN.*only takes snapshots", trial.Log())
+	id, rescuer := newClient(t, trial.URL).add("Echo", "keep me"), operator{t: t, Node: testbed.NewNode(t, "serve", config)}
+	rescuer.ok("export", "jobs.jsonl")
+	assert.Contains(t, readFile(t, rescuer.Dir+"/jobs.jsonl"), id, "a backup needs no setting")
 	redis.Kill()
 	redis.Start()
 	testbed.Until(t, "the loss is logged", func() bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/access/admintoken"
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/settings"
+	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/embedded"
 	"github.com/jobgate/jobgate/wsdl"
 )
@@ -100,7 +101,7 @@ func (c *Client) findToken(ctx context.Context, config *settings.Config, isLocal
 	if c.token, err = admintoken.Local(config); err == nil {
 		return nil
 	}
-	store, storeErr := node.OpenStore(ctx, config)
+	store, storeErr := node.OpenStore(ctx, config, tasks.Inspect)
 	if storeErr == nil {
 		defer store.Close()
 		c.tokenSource = "the store"

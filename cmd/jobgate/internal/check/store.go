@@ -4,9 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/admin"
@@ -22,23 +22,15 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (contr
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var assessments []admin.Assessment
+	var err error
 	verdict := "Redis answers."
-	options, err := config.Redis.Options()
-	switch {
-	case err != nil:
-	case config.Workerd.GatewayURL != "":
+	if config.Workerd.GatewayURL != "" {
 		verdict = "The gateway of workerd.gateway_url lets this machine in, and reaches its store."
 		controls, err = askGateway(ctx, config)
-	case config.Redis.URL == "":
+	} else if controls, assessments, err = askStore(ctx, config); errors.Is(err, embedded.ErrNotRunning) {
+		verdict, err = "Embedded, and not running. `jobgate serve` keeps it in "+config.DataDir, nil
+	} else if config.Redis.URL == "" {
 		verdict = "The embedded store answers."
-		var url string
-		if url, err = embedded.FindURL(config.DataDir); errors.Is(err, embedded.ErrNotRunning) {
-			verdict, err = fmt.Sprintf("Embedded, and not running. `jobgate serve` keeps it in %s", config.DataDir), nil
-		} else if err == nil {
-			controls, assessments, err = askStore(ctx, url, config, options)
-		}
-	default:
-		controls, assessments, err = askStore(ctx, config.Redis.URL, config, options)
 	}
 	if err != nil {
 		r.add(Error, "store", "%v", err)
@@ -57,8 +49,8 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (contr
 	return controls
 }
 
-func askStore(ctx context.Context, url string, config *settings.Config, options []tasks.Option) (controls workers.HeartbeatReply, _ []admin.Assessment, err error) {
-	store, err := tasks.Inspect(ctx, url, config.Limits.Limits, options...)
+func askStore(ctx context.Context, config *settings.Config) (controls workers.HeartbeatReply, _ []admin.Assessment, err error) {
+	store, err := node.OpenStore(ctx, config, tasks.Inspect)
 	if err != nil {
 		return controls, nil, err
 	}

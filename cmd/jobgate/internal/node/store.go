@@ -18,7 +18,7 @@ func (n *Node) openStore(ctx context.Context, role Role) (err error) {
 			return err
 		}
 	}
-	if n.store, err = OpenStore(ctx, n.config); err != nil {
+	if n.store, err = OpenStore(ctx, n.config, tasks.Open); err != nil {
 		return err
 	}
 	assessments, err := admin.Of(n.store).Assess(ctx)
@@ -40,9 +40,12 @@ func (n *Node) embedStore() (err error) {
 	return nil
 }
 
+// Opener is tasks.Open, or tasks.Inspect for a command that only reads.
+type Opener func(context.Context, string, tasks.Limits, ...tasks.Option) (*tasks.Store, error)
+
 // OpenStore connects to the configured Redis, or else to the embedded store of a
 // running `jobgate serve`.
-func OpenStore(ctx context.Context, config *settings.Config) (*tasks.Store, error) {
+func OpenStore(ctx context.Context, config *settings.Config, open Opener) (*tasks.Store, error) {
 	url := config.Redis.URL
 	if url == "" {
 		var err error
@@ -59,5 +62,5 @@ func OpenStore(ctx context.Context, config *settings.Config) (*tasks.Store, erro
 	if config.Redis.URL == "" {
 		options = append(options, tasks.WithDialer(embedded.Dialer(config.DataDir)))
 	}
-	return tasks.Open(ctx, url, config.Limits.Limits, append(options, tasks.WithLease(config.Workerd.Lease))...)
+	return open(ctx, url, config.Limits.Limits, append(options, tasks.WithLease(config.Workerd.Lease))...)
 }

@@ -17,7 +17,12 @@ import (
 // openStore connects import and export to the store. An embedded store that is not
 // running is opened for the command alone, so that no job changes meanwhile.
 func (s *session) openStore(mayCreate bool) (store *tasks.Store, closeStore func() error, err error) {
-	store, err = node.OpenStore(s.Ctx, s.Config)
+	// A Redis that would lose its jobs in a crash needs its backup most of all.
+	open := tasks.Inspect
+	if mayCreate {
+		open = tasks.Open
+	}
+	store, err = node.OpenStore(s.Ctx, s.Config, open)
 	if err == nil {
 		return store, store.Close, nil
 	} else if !errors.Is(err, embedded.ErrNotRunning) {
