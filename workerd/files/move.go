@@ -15,6 +15,13 @@ var (
 	ErrInUse = errors.New("another program has it open for writing, or locked")
 )
 
+// Within returns a path as seen from a folder, and whether it is that folder or lies under it, going by the text.
+func Within(folder, path string) (relative string, isInside bool) {
+	// Without the slashes, Rel never returns on Windows for \\files\scans and \\files\scans\.
+	relative, err := filepath.Rel(folder+"/.", path+"/.")
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
 // MoveNew renames a file or a folder on one file system. It never replaces
 // anything: if the new name is in use, the error is fs.ErrExist.
 func MoveNew(from, to string) error { return moveBetween(os.Open, from, os.Open, to) }

@@ -171,8 +171,7 @@ func (s *share) destination(dir string) (*os.Root, error) {
 // makeDestination makes no parents: if they are missing, a share is not mounted.
 func (s *share) makeDestination(dir string) (*os.Root, error) {
 	open, mkdir := os.OpenRoot, os.Mkdir
-	inside, err := filepath.Rel(s.settings.Path, dir)
-	isInside := err == nil && filepath.IsLocal(inside)
+	inside, isInside := files.Within(s.settings.Path, dir)
 	if isInside {
 		// Whoever can drop files could put a link in the place of a destination inside the folder.
 		dir, open, mkdir = inside, s.root.OpenRoot, s.root.Mkdir

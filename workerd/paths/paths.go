@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/jobgate/jobgate/settings"
+	"github.com/jobgate/jobgate/workerd/files"
 )
 
 // Map is the folders that jobs' files may lie in.
@@ -88,9 +89,8 @@ func components(path string) []string {
 
 // Contains reports whether a path is a folder or lies under it, going by the text.
 func Contains(folder, path string) bool {
-	// Without the slashes, Rel never returns on Windows for \\files\scans and \\files\scans\.
-	relative, err := filepath.Rel(folder+"/.", path+"/.")
-	return err == nil && filepath.IsLocal(relative)
+	_, isInside := files.Within(folder, path)
+	return isInside
 }
 
 // CheckLinks returns ErrOutside if links lead a path, or as much of it as exists, out of every folder.
