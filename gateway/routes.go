@@ -18,6 +18,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/soap"
 	"github.com/jobgate/jobgate/gateway/workerservice"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 )
 
 const monitorPrefix = "/asynq/"
@@ -43,7 +44,7 @@ func (g *Gateway) routes(store *tasks.Store, adminToken func() string, collector
 	operators := access.NewOperators(adminToken, config.MetricsToken, site, log)
 	pages, requests := dashboard.Handler(), metrics.NewRequests()
 	rest := http.NewServeMux()
-	probes.Mount(rest, store.Ready, g.stopping.Done())
+	probes.Mount(rest, admin.Of(store).Ready, g.stopping.Done())
 	login.Mount(rest, operators, pages)
 	rest.Handle("GET /{$}", behind(operators.Admins, login.Refuse, pages))
 	rest.Handle("GET /static/", behind(operators.Admins, login.Refuse, pages))

@@ -21,7 +21,7 @@ func (s *Store) Abort(ctx context.Context, id string, reason *string) (bool, err
 	if len(resp.OrEmpty(reason)) > s.limits.Metadata {
 		return false, conn.OverLimit("bytes in an abort reason", s.limits.Metadata, "limits.metadata")
 	}
-	reply, err := s.conn.RunOnJob(ctx, s.conn.RunOnce, abortScript, id, "statuses", s.guard, "reason", reason)
+	reply, err := s.conn.ChangeJob(ctx, abortScript, id, "reason", reason)
 	return resp.Text(reply, 0) == "ok", err
 }
 
@@ -43,7 +43,7 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 	}
 	var reply any
 	for again := true; again; again = resp.Text(reply, 0) == "again" {
-		reply, err = s.conn.RunOnJob(ctx, s.conn.RunOnce, resetScript, id, "statuses", s.guard,
+		reply, err = s.conn.ChangeJob(ctx, resetScript, id,
 			"metadata", resp.UnlessEmpty(changes.Metadata), "type", resp.UnlessEmpty(changes.Type), "queue", Queue(changes.Type), "max_types", s.limits.Types)
 		if err != nil {
 			return nil, err
@@ -61,6 +61,6 @@ func (s *Store) Reset(ctx context.Context, id string, changes Changes) (jobType 
 // Delete removes a job in any status, and tells a running one to stop. An
 // unknown id is ErrNotFound.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	_, err := s.conn.RunOnJob(ctx, s.conn.RunOnce, deleteScript, id, "statuses", s.guard)
+	_, err := s.conn.ChangeJob(ctx, deleteScript, id)
 	return err
 }

@@ -9,30 +9,31 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/events"
 	"github.com/jobgate/jobgate/tasks/runs"
 )
 
 func TestEventsResumeFromACursor(t *testing.T) {
 	conform(t, func(f *fixture) {
-		cursor, err := f.store.EventCursor(f.ctx)
+		cursor, err := events.Of(f.store).End(f.ctx)
 		f.NoError(err)
-		last := func() tasks.Event {
-			events, err := f.store.NextEvents(f.ctx, cursor)
+		last := func() events.Event {
+			page, err := events.Of(f.store).Next(f.ctx, cursor)
 			f.NoError(err)
-			f.False(events.Missed)
-			cursor = events.Cursor
-			return events.Events[len(events.Events)-1]
+			f.False(page.Missed)
+			cursor = page.Cursor
+			return page.Events[len(page.Events)-1]
 		}
 		id := f.add("Ocr")
-		f.Equal(tasks.Event{JobID: id, Queue: "ocr", Status: tasks.New}, last())
+		f.Equal(events.Event{JobID: id, Queue: "ocr", Status: "New"}, last())
 		run := f.claim("Ocr")
 		f.renew(run, runs.Progress{Percent: new(30)})
-		f.Equal(tasks.Event{JobID: id, Queue: "ocr", Status: tasks.Started, Percent: 30}, last())
+		f.Equal(events.Event{JobID: id, Queue: "ocr", Status: "Started", Percent: 30}, last())
 		f.background(func(ctx context.Context) {
 			time.Sleep(50 * time.Millisecond)
 			assert.NoError(f.t, f.store.Delete(ctx, id))
 		})
-		f.Equal(tasks.NotFound, last().Status)
+		f.Equal("NotFound", last().Status)
 	})
 }
 
@@ -43,11 +44,11 @@ func TestEachChangeSendsOneEvent(t *testing.T) {
 		f.finish(f.claim("Ocr"), runs.Result{Outcome: tasks.RunCompleted, Metadata: new("result")})
 		f.reset(id, tasks.Changes{Type: "Video", Metadata: "other"})
 		f.abort(id)
-		events, err := f.store.NextEvents(f.ctx, "0-0")
+		page, err := events.Of(f.store).Next(f.ctx, "0-0")
 		f.NoError(err)
 		var statuses []tasks.Status
-		for _, event := range events.Events {
-			statuses = append(statuses, event.Status)
+		for _, event := range page.Events {
+			statuses = append(statuses, tasks.Status(event.Status))
 		}
 		f.Equal([]tasks.Status{tasks.New, tasks.Started, tasks.New, tasks.Started, tasks.Completed, tasks.New, tasks.Aborted}, statuses)
 	})
@@ -56,13 +57,13 @@ func TestEachChangeSendsOneEvent(t *testing.T) {
 func TestCursorThatWasTrimmedAwaySaysSo(t *testing.T) {
 	conform(t, func(f *fixture) {
 		f.add("Ocr")
-		old, err := f.store.EventCursor(f.ctx)
+		old, err := events.Of(f.store).End(f.ctx)
 		f.NoError(err)
 		f.NoError(f.store.Redis().Do(f.ctx, "XADD", "jobgate:events", "MAXLEN", 1, "*", guid, "New/0/ocr").Err())
-		events, err := f.store.NextEvents(f.ctx, old)
+		page, err := events.Of(f.store).Next(f.ctx, old)
 		f.NoError(err)
-		f.True(events.Missed)
-		_, err = f.store.NextEvents(f.ctx, "nope")
+		f.True(page.Missed)
+		_, err = events.Of(f.store).Next(f.ctx, "nope")
 		f.ErrorIs(err, tasks.ErrInvalid)
 	})
 }

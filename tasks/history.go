@@ -34,7 +34,7 @@ type RunRecord struct {
 
 // Runs returns a job's last 100 runs, oldest first, or ErrNotFound.
 func (s *Store) Runs(ctx context.Context, id string) ([]RunRecord, error) {
-	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, historyScript, id)
+	reply, err := s.conn.ReadJob(ctx, historyScript, id)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (s *Store) Report(ctx context.Context, id string, run int) (string, error) 
 }
 
 func (s *Store) runText(ctx context.Context, id, kind string, run int) (string, error) {
-	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, runTextScript, id, "kind", kind, "run", run)
+	reply, err := s.conn.ReadJob(ctx, runTextScript, id, "kind", kind, "run", run)
 	if err != nil {
 		return "", err
 	}

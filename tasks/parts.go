@@ -26,6 +26,6 @@ func decodePartCounts(stored string) *PartCounts {
 // Parts returns the ids of a fleet job's first failed parts, and then of those that
 // are queued or running, 1,000 at most. An unknown id is ErrNotFound.
 func (s *Store) Parts(ctx context.Context, id string) ([]string, error) {
-	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, partsScript, id)
+	reply, err := s.conn.ReadJob(ctx, partsScript, id)
 	return resp.Texts(resp.Item(reply, 1)), err
 }

@@ -1,10 +1,12 @@
 package tasks_test
 
 import (
+	"context"
 	"strconv"
 	"testing"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/runs"
 )
 
@@ -239,10 +241,14 @@ func TestABulkResetOfSeveralPagesRunsOnlyTheFleetJob(t *testing.T) {
 		const count = tasks.MaxPageSize + 1
 		id := f.split(count)
 		f.failEveryPart(count)
-		_, next, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, "", tasks.MaxPageSize)
+		reset := func(ctx context.Context, id string) error {
+			_, err := f.store.Reset(ctx, id, tasks.Changes{})
+			return err
+		}
+		_, next, err := admin.Of(f.store).Apply(f.ctx, reset, tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, "", tasks.MaxPageSize)
 		f.NoError(err)
 		f.Equal(tasks.Failed, f.get(id).Status, "it is on the next page")
-		changed, _, err := f.store.Apply(f.ctx, tasks.Resetting(tasks.Changes{}), tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, next, tasks.MaxPageSize)
+		changed, _, err := admin.Of(f.store).Apply(f.ctx, reset, tasks.Filter{Statuses: []tasks.Status{tasks.Failed}}, next, tasks.MaxPageSize)
 		f.NoError(err)
 		f.Contains(changed, id)
 		page, err := f.store.Search(f.ctx, tasks.Filter{}, "", 10)
@@ -304,7 +310,7 @@ func TestAWaitingParentCannotBeMadeToRunAgain(t *testing.T) {
 		part := f.claim("Upload")
 		f.NoError(f.inspector.RunTask("upload", id))
 		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
-		f.NoError(f.store.RunNow(f.ctx, id))
+		f.NoError(admin.Of(f.store).RunNow(f.ctx, id))
 		f.Equal(runs.QueueEmpty, f.noJob(claimOf("Upload")))
 		f.finish(part, completed)
 		f.Equal(tasks.Completed, f.get(id).Status)

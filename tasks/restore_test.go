@@ -14,6 +14,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/backup"
 	"github.com/jobgate/jobgate/tasks/legacy"
 	"github.com/jobgate/jobgate/tasks/runs"
@@ -120,7 +121,7 @@ func TestPlainTasksKeepTheirOptionsAndDelays(t *testing.T) {
 		f.Equal(f.task("ocr", info.ID), other.task("ocr", info.ID))
 		_, err = other.client.Enqueue(task, asynq.Queue("ocr"), asynq.Unique(time.Hour))
 		f.ErrorIs(err, asynq.ErrDuplicateTask)
-		f.NoError(other.store.RunNow(f.ctx, info.ID))
+		f.NoError(admin.Of(other.store).RunNow(f.ctx, info.ID))
 		other.claim("Ocr")
 		other.finish(other.claim("Ocr"), failed)
 		f.Equal(tasks.Failed, other.get(info.ID).Status, "it allowed no retry")

@@ -2,6 +2,7 @@ package tasks_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/runs"
 )
 
@@ -140,7 +142,7 @@ func TestApplySparesJobsThatCameToMatchAfterTheSearch(t *testing.T) {
 
 		touched := func(filter tasks.Filter) []string {
 			filter.AsOf = seen
-			ids, _, err := f.store.Apply(f.ctx, func(context.Context, *tasks.Store, string) (bool, error) { return true, nil }, filter, "", 10)
+			ids, _, err := admin.Of(f.store).Apply(f.ctx, func(context.Context, string) error { return nil }, filter, "", 10)
 			f.NoError(err)
 			return ids
 		}
@@ -157,10 +159,24 @@ func TestApplyLeavesJobsThatNoLongerMatch(t *testing.T) {
 		ids := f.addMany(3, tasks.NewJob{Type: new("Ocr")})
 		// The index still lists this one as New.
 		f.NoError(f.inspector.ArchiveTask("ocr", ids[1]))
-		changed, next, err := f.store.Apply(f.ctx, tasks.Deleting(), tasks.Filter{Statuses: []tasks.Status{tasks.New}}, "", 10)
+		changed, next, err := admin.Of(f.store).Apply(f.ctx, f.store.Delete, tasks.Filter{Statuses: []tasks.Status{tasks.New}}, "", 10)
 		f.NoError(err)
 		f.Empty(next)
 		f.Equal([]string{ids[2], ids[0]}, changed)
 		f.Equal(tasks.Aborted, f.get(ids[1]).Status)
+	})
+}
+
+func TestApplyLeavesAJobWhoseStatusChangesAfterTheSearch(t *testing.T) {
+	conform(t, func(f *fixture) {
+		id := f.add("Ocr")
+		abortThenDelete := func(ctx context.Context, id string) error {
+			_, err := f.store.Abort(f.ctx, id, nil)
+			return errors.Join(err, f.store.Delete(ctx, id))
+		}
+		changed, _, err := admin.Of(f.store).Apply(f.ctx, abortThenDelete, tasks.Filter{Statuses: []tasks.Status{tasks.New}}, "", 10)
+		f.NoError(err)
+		f.Empty(changed)
+		f.Equal(tasks.Aborted, f.get(id).Status)
 	})
 }

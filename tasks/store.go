@@ -18,13 +18,6 @@ var scripts embed.FS
 // Store is a connection to the jobs in one Redis database. It is safe for
 // concurrent use.
 type Store struct {
-	*shared
-	// guard narrows changes to some jobs, as find_in reads it. Empty lets them apply to any.
-	guard string
-}
-
-// shared is what a store has in common with its guarded views.
-type shared struct {
 	conn    *conn.Conn
 	limits  Limits
 	watches watches
@@ -54,7 +47,7 @@ func open(ctx context.Context, redisURL string, limits Limits, choices []Option,
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{shared: &shared{conn: c, limits: limits}}
+	s := &Store{conn: c, limits: limits}
 	s.adds.Send = s.addBatches
 	s.gets.Send = func(ctx context.Context, ids []string) ([]any, error) { return s.getJobs(ctx, 0, ids) }
 	return s, nil
@@ -65,9 +58,6 @@ func (s *Store) Close() error { return s.conn.Close() }
 
 // Ping reports whether the store answers, and takes writes. It changes nothing.
 func (s *Store) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
-
-// Ready is Ping, but returns ErrFull for a full store. Reads and deletes still work then.
-func (s *Store) Ready(ctx context.Context) error { return s.conn.Ready(ctx) }
 
 // Limits returns the limits that the store was opened with.
 func (s *Store) Limits() Limits { return s.limits }

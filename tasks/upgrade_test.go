@@ -16,6 +16,7 @@ import (
 
 	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/embedded"
 	"github.com/jobgate/jobgate/tasks/filejobs"
 	"github.com/jobgate/jobgate/tasks/runs"
@@ -207,8 +208,8 @@ func (f *fixture) carryOn() {
 	}
 	f.True(f.finish(storedRun("completed"), completed), "an outcome that is sent again")
 	f.until("the lost run is reaped", func() bool { f.tickOnTime(); return f.get(storedID("lost")).Status == tasks.New })
-	f.NoError(f.store.RunNow(f.ctx, storedID("retrying")))
-	f.NoError(f.store.RunNow(f.ctx, "scheduled"))
+	f.NoError(admin.Of(f.store).RunNow(f.ctx, storedID("retrying")))
+	f.NoError(admin.Of(f.store).RunNow(f.ctx, "scheduled"))
 	f.reset(storedID("failed"), tasks.Changes{})
 	f.reset(storedID("aborted"), tasks.Changes{})
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/jobgate/jobgate/tasks/events"
 	"github.com/jobgate/jobgate/tasks/internal/conn"
 )
 
@@ -102,26 +103,26 @@ func (w *watches) leave(id string, signal chan struct{}) {
 func (w *watches) follow(ctx context.Context, s *Store) {
 	// No entry has this cursor, so the first read jumps to the end and wakes everybody.
 	for cursor := "0-1"; ctx.Err() == nil; {
-		events, err := s.NextEvents(ctx, cursor)
+		page, err := events.Of(s).Next(ctx, cursor)
 		if err != nil {
 			conn.Sleep(ctx, conn.PollEvery, 1, conn.PollEvery)
 			continue
 		}
-		cursor = events.Cursor
-		w.wake(events)
+		cursor = page.Cursor
+		w.wake(page)
 	}
 }
 
-func (w *watches) wake(events Events) {
+func (w *watches) wake(page events.Page) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var signals []chan struct{}
-	if events.Missed {
+	if page.Missed {
 		for _, watchers := range w.jobs {
 			signals = append(signals, watchers...)
 		}
 	}
-	for _, event := range events.Events {
+	for _, event := range page.Events {
 		signals = append(signals, w.jobs[event.JobID]...)
 	}
 	for _, signal := range signals {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/events"
 )
 
 const (
@@ -45,30 +46,30 @@ func (a *API) streamEvents(w http.ResponseWriter, r *http.Request) (any, error) 
 
 func (a *API) firstCursor(r *http.Request) (string, error) {
 	if given := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("cursor")); given != "" {
-		return given, tasks.CheckEventCursor(given)
+		return given, events.CheckCursor(given)
 	}
-	return a.store.EventCursor(r.Context())
+	return events.Of(a.store).End(r.Context())
 }
 
 func (a *API) sendNext(ctx context.Context, stream *eventStream, cursor string, wanted []string) (next string, err error) {
 	quiet, cancel := context.WithDeadline(ctx, stream.sentAt.Add(keepAliveEvery))
 	defer cancel()
-	events, err := a.store.NextEvents(quiet, cursor)
+	page, err := events.Of(a.store).Next(quiet, cursor)
 	switch {
 	case err != nil && quiet.Err() != nil:
 		return cursor, stream.send("ready", cursor, struct{}{})
 	case err != nil:
 		return cursor, err
-	case events.Missed:
-		return events.Cursor, stream.send("missed", events.Cursor, struct{}{})
+	case page.Missed:
+		return page.Cursor, stream.send("missed", page.Cursor, struct{}{})
 	}
-	shown := slices.DeleteFunc(events.Events, func(event tasks.Event) bool {
+	shown := slices.DeleteFunc(page.Events, func(event events.Event) bool {
 		return len(wanted) > 0 && !slices.Contains(wanted, event.JobID)
 	})
 	if len(shown) == 0 {
-		return events.Cursor, nil
+		return page.Cursor, nil
 	}
-	return events.Cursor, stream.send("jobs", events.Cursor, shown)
+	return page.Cursor, stream.send("jobs", page.Cursor, shown)
 }
 
 type eventStream struct {

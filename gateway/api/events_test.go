@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/events"
 	"github.com/jobgate/jobgate/tasks/runs"
 )
 
@@ -43,14 +44,14 @@ func (s *stream) next(name string) (data string) {
 	return fields[2]
 }
 
-func (s *stream) events() (events []tasks.Event) {
+func (s *stream) events() (all []events.Event) {
 	data := []byte(s.next("jobs"))
 	var plain []any
 	s.NoError(json.Unmarshal(data, &plain))
 	described, _ := document()
 	s.NoError(described.Components.Schemas["Event"].Value.VisitJSON(plain[0]))
-	s.NoError(json.Unmarshal(data, &events))
-	return events
+	s.NoError(json.Unmarshal(data, &all))
+	return all
 }
 
 func TestEventStreamResumesAfterADisconnect(t *testing.T) {
@@ -58,12 +59,12 @@ func TestEventStreamResumesAfterADisconnect(t *testing.T) {
 	f.add(`{"type":"Before"}`)
 	first := f.follow("", "")
 	id := f.add(`{"type":"Ocr"}`)[0]
-	f.Equal([]tasks.Event{{JobID: id, Queue: "ocr", Status: tasks.New}}, first.events())
+	f.Equal([]events.Event{{JobID: id, Queue: "ocr", Status: "New"}}, first.events())
 	first.Close()
 
 	f.run("Ocr", runs.Result{Outcome: tasks.RunCompleted})
-	f.Equal([]tasks.Event{
-		{JobID: id, Queue: "ocr", Status: tasks.Started}, {JobID: id, Queue: "ocr", Status: tasks.Completed, Percent: 100},
+	f.Equal([]events.Event{
+		{JobID: id, Queue: "ocr", Status: "Started"}, {JobID: id, Queue: "ocr", Status: "Completed", Percent: 100},
 	}, f.follow("", first.lastID).events())
 }
 
@@ -72,7 +73,7 @@ func TestEventStreamForOneJob(t *testing.T) {
 	only := f.follow("id="+strings.ToUpper(guid), "")
 	f.add("{}")
 	f.add(`[{},{"id":"` + guid + `"}]`)
-	f.Equal([]tasks.Event{{JobID: guid, Queue: tasks.UntypedQueue, Status: tasks.New}}, only.events())
+	f.Equal([]events.Event{{JobID: guid, Queue: tasks.UntypedQueue, Status: "New"}}, only.events())
 }
 
 func TestEventStreamSaysWhatItMissedAndEndsWithTheGateway(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/workers"
 )
 
@@ -37,9 +38,9 @@ func (c *Control) Abort(ctx context.Context, id string, reason *string) (bool, e
 	return err == nil && (ended == "" || ended == tasks.Aborted), err
 }
 
-// AbortUnfinished is tasks.Store.AbortUnfinished.
+// AbortUnfinished is admin.Store.AbortUnfinished.
 func (c *Control) AbortUnfinished(ctx context.Context, id string, reason *string) (ended tasks.Status, err error) {
-	if ended, err = c.store.AbortUnfinished(ctx, id, reason); err == nil && ended == "" {
+	if ended, err = admin.Of(c.store).AbortUnfinished(ctx, id, reason); err == nil && ended == "" {
 		c.record(ctx, "job aborted", "job", id)
 	}
 	return ended, err
@@ -62,24 +63,35 @@ func (c *Control) Delete(ctx context.Context, id string) error {
 	return err
 }
 
-// Bulk is a change to many jobs, with the words that log it.
+// Bulk is a change to many jobs.
 type Bulk struct {
-	action tasks.Action
-	done   string
-	// skipsEnded keeps the jobs that have ended out of the count and the log.
+	change func(ctx context.Context, c *Control, id string) error
+	// skipsEnded keeps the jobs that have ended out of the count.
 	skipsEnded bool
 }
 
 // Aborting aborts each job.
-func Aborting(reason *string) Bulk { return Bulk{tasks.Aborting(reason), "job aborted", true} }
+func Aborting(reason *string) Bulk {
+	return Bulk{skipsEnded: true, change: func(ctx context.Context, c *Control, id string) error {
+		_, err := c.Abort(ctx, id, reason)
+		return err
+	}}
+}
 
 // Resetting resets each job.
-func Resetting(changes tasks.Changes) Bulk { return Bulk{tasks.Resetting(changes), "job reset", false} }
+func Resetting(changes tasks.Changes) Bulk {
+	return Bulk{change: func(ctx context.Context, c *Control, id string) error {
+		_, err := c.Reset(ctx, id, changes)
+		return err
+	}}
+}
 
 // Deleting deletes each job.
-func Deleting() Bulk { return Bulk{tasks.Deleting(), "job deleted", false} }
+func Deleting() Bulk {
+	return Bulk{change: func(ctx context.Context, c *Control, id string) error { return c.Delete(ctx, id) }}
+}
 
-// Apply is tasks.Store.Apply.
+// Apply is admin.Store.Apply.
 func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cursor string, size int) (changed int, next string, err error) {
 	if bulk.skipsEnded {
 		if len(filter.Statuses) == 0 {
@@ -89,10 +101,8 @@ func (c *Control) Apply(ctx context.Context, bulk Bulk, filter tasks.Filter, cur
 			return 0, "", nil
 		}
 	}
-	ids, next, err := c.store.Apply(ctx, bulk.action, filter, cursor, size)
-	for _, id := range ids {
-		c.record(ctx, bulk.done, "job", id)
-	}
+	change := func(ctx context.Context, id string) error { return bulk.change(ctx, c, id) }
+	ids, next, err := admin.Of(c.store).Apply(ctx, change, filter, cursor, size)
 	return len(ids), next, err
 }
 

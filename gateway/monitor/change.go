@@ -26,7 +26,6 @@ type change struct {
 	request *http.Request
 	verb    string
 	list    admin.AsynqList
-	within  *tasks.Store
 	control *audit.Control
 }
 
@@ -36,12 +35,11 @@ func (m *monitor) newChange(r *http.Request, listName, verb string) (*change, er
 	if !isList || !slices.Contains(buttons[verb].states, state) || r.Method == http.MethodDelete && verb != "delete" {
 		return nil, fmt.Errorf("%w: %s of %.40q on %.40q", errNoRoute, r.Method, verb, listName)
 	}
-	within := m.store.Within(list.Queue, list.State)
-	return &change{monitor: m, request: r, verb: verb, list: list, within: within, control: audit.NewControl(within, m.log, via)}, nil
+	return &change{monitor: m, request: r, verb: verb, list: list, control: audit.NewControl(m.store, m.log, via)}, nil
 }
 
 func (c *change) apply(ctx context.Context, id string) error {
-	err := c.applyToJob(ctx, id)
+	err := c.applyToJob(admin.Within(ctx, c.list), id)
 	if errors.Is(err, tasks.ErrForeign) {
 		return c.record(c.request, c.applyToForeign(ctx, id), "foreign task changed", "action", c.verb, "queue", c.list.Queue, "task", id)
 	} else if errors.Is(err, tasks.ErrNotFound) {
@@ -52,12 +50,12 @@ func (c *change) apply(ctx context.Context, id string) error {
 
 // applyToEach passes over the tasks that have moved on or are refused.
 func (c *change) applyToEach(ctx context.Context, ids []string) (changed []string, err error) {
-	return c.within.ApplyTo(ctx, func(ctx context.Context, _ *tasks.Store, id string) (bool, error) {
+	return admin.ApplyTo(ctx, func(ctx context.Context, id string) error {
 		err := c.apply(ctx, id)
 		if errors.Is(err, errSharedID) {
-			return false, nil
+			return tasks.ErrNotFound
 		}
-		return err == nil, err
+		return err
 	}, ids)
 }
 
@@ -72,7 +70,7 @@ func (c *change) applyToJob(ctx context.Context, id string) (err error) {
 	case c.list.State == "archived":
 		_, err = c.control.Reset(ctx, id, tasks.Changes{})
 	default:
-		err = c.record(c.request, c.within.RunNow(ctx, id), "job made due", "job", id)
+		err = c.record(c.request, admin.Of(c.store).RunNow(ctx, id), "job made due", "job", id)
 	}
 	return err
 }

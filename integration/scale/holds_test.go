@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/hibiken/asynq"
 	"github.com/stretchr/testify/require"
 
+	"github.com/jobgate/jobgate/gateway/audit"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/tasks/workers"
@@ -118,10 +120,11 @@ func (s *site) middle(statuses ...tasks.Status) tasks.Filter {
 
 func (s *site) changeMany() {
 	older := s.middle()
-	for _, action := range []tasks.Action{tasks.Aborting(nil), tasks.Resetting(tasks.Changes{}), tasks.Deleting()} {
-		changed, _, err := s.store.Apply(s.b.Context(), action, older, "", tasks.MaxPageSize)
+	control := audit.NewControl(s.store, slog.New(slog.DiscardHandler), "test")
+	for _, bulk := range []audit.Bulk{audit.Aborting(nil), audit.Resetting(tasks.Changes{}), audit.Deleting()} {
+		changed, _, err := control.Apply(s.b.Context(), bulk, older, "", tasks.MaxPageSize)
 		require.NoError(s.b, err)
-		require.NotEmpty(s.b, changed)
+		require.NotZero(s.b, changed)
 	}
 	s.waiting = slices.Delete(s.waiting, len(s.waiting)/2-tasks.MaxPageSize, len(s.waiting)/2+1)
 }

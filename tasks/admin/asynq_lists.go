@@ -25,6 +25,11 @@ type AsynqList struct {
 	Group string // with the state "aggregating"
 }
 
+// Within returns a context in which Abort, Reset, Delete and RunNow find a job only while it is in a list.
+func Within(ctx context.Context, l AsynqList) context.Context {
+	return conn.WithGuard(ctx, l.State+"/"+l.Queue)
+}
+
 // ListedIDs returns the ids of a list's tasks, jobs or not, first in line first.
 func (s *Store) ListedIDs(ctx context.Context, l AsynqList) ([]string, error) {
 	const pageSize = 5000

@@ -1,5 +1,5 @@
-// Package admin has what operators see and change besides jobs: counts by type, Asynq's
-// lists, the admin token, and how safe the store is.
+// Package admin has what operators need besides a client's calls: changes to many jobs,
+// counts by type, Asynq's lists, the admin token, and how safe the store is.
 package admin
 
 import (
@@ -15,11 +15,15 @@ var scripts embed.FS
 
 // Store answers an operator's questions.
 type Store struct {
+	jobs *tasks.Store
 	conn *conn.Conn
 }
 
 // Of returns this package's view of a store. It costs nothing, and needs no closing.
-func Of(store *tasks.Store) *Store { return &Store{store.Conn()} }
+func Of(store *tasks.Store) *Store { return &Store{store, store.Conn()} }
+
+// Ready is Ping, but returns ErrFull for a full store. Reads and deletes still work then.
+func (s *Store) Ready(ctx context.Context) error { return s.conn.Ready(ctx) }
 
 // Assessment says how safe jobs are from one kind of trouble.
 type Assessment = conn.Assessment

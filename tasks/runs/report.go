@@ -88,7 +88,7 @@ func (s *Store) RunsToStop(ctx context.Context, tokens []string) ([]string, erro
 // none. It is empty if the job's latest run is not that machine's. An unknown id
 // is ErrNotFound.
 func (s *Store) TokenOf(ctx context.Context, id, machine string) (string, error) {
-	reply, err := s.conn.RunOnJob(ctx, s.conn.Run, runOfScript, id, "machine", layout.Digest(machine))
+	reply, err := s.conn.ReadJob(ctx, runOfScript, id, "machine", layout.Digest(machine))
 	return resp.Text(reply, 1), err
 }
 

@@ -19,13 +19,29 @@ func Spellings(ids []string) []any {
 	return args
 }
 
-type runner func(ctx context.Context, script Script, args ...any) (any, error)
+// ReadJob runs a script whose first arguments are those of find().
+func (c *Conn) ReadJob(ctx context.Context, script Script, id string, args ...any) (any, error) {
+	args = append([]any{"id", layout.StoredID(id), "spelling", id}, args...)
+	return c.OnJob(ctx, id, func() (any, error) { return c.Run(ctx, script, args...) })
+}
 
-// RunOnJob runs a script whose first arguments are those of find().
-func (c *Conn) RunOnJob(ctx context.Context, run runner, script Script, id string, args ...any) (any, error) {
-	return c.OnJob(ctx, id, func() (any, error) {
-		return run(ctx, script, append([]any{"id", layout.StoredID(id), "spelling", id}, args...)...)
-	})
+// ChangeJob runs a script whose first arguments are those of once() and find_in().
+func (c *Conn) ChangeJob(ctx context.Context, script Script, id string, args ...any) (any, error) {
+	args = append([]any{"id", layout.StoredID(id), "spelling", id, "statuses", Guard(ctx)}, args...)
+	return c.OnJob(ctx, id, func() (any, error) { return c.RunOnce(ctx, script, args...) })
+}
+
+type guardKey struct{}
+
+// WithGuard makes ChangeJob find only some jobs: those with a StatusList, or in a "state/queue".
+func WithGuard(ctx context.Context, guard string) context.Context {
+	return context.WithValue(ctx, guardKey{}, guard)
+}
+
+// Guard is empty if a change may apply to any job.
+func Guard(ctx context.Context) string {
+	guard, _ := ctx.Value(guardKey{}).(string)
+	return guard
 }
 
 // OnJob makes a call that looks for a job. If the id is that of a plain Asynq task,

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/exit"
-	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/events"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // Message is news from the event stream. One with nothing set says that the stream is open.
 type Message struct {
-	Events []tasks.Event
+	Events []events.Event
 	// Missed says that the stream could not resume where it broke off.
 	Missed bool
 	// Lost is why the stream broke off, or does not open.

@@ -90,7 +90,7 @@ func (f *following) onMessage(message Message) error {
 	isNews := len(message.Events) == 0
 	for _, event := range message.Events {
 		isNews = isNews || f.open[event.JobID]
-		if f.open[event.JobID] && Ended(event.Status) {
+		if f.open[event.JobID] && Ended(tasks.Status(event.Status)) {
 			f.ended[event.JobID] = true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/screen"
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/events"
 )
 
 func watchCommand() *cobra.Command {
@@ -89,8 +90,8 @@ func (s *session) watchAll() error {
 			tell(message.Lost)
 		}
 		wasOpen, wasLost = true, isLost
-		message.Events = slices.DeleteFunc(message.Events, func(event tasks.Event) bool {
-			return len(statuses) > 0 && !slices.Contains(statuses, event.Status) || s.Has("type") && event.Queue != tasks.Queue(s.Text("type"))
+		message.Events = slices.DeleteFunc(message.Events, func(event events.Event) bool {
+			return len(statuses) > 0 && !slices.Contains(statuses, tasks.Status(event.Status)) || s.Has("type") && event.Queue != tasks.Queue(s.Text("type"))
 		})
 		return s.printEvents(table, message)
 	})
@@ -105,7 +106,7 @@ func (s *session) printEvents(table *screen.Table, message apiclient.Message) er
 	for _, event := range message.Events {
 		if !s.Is("json") {
 			table.Row(screen.Cell{Text: time.Now().Format(time.TimeOnly), Colour: screen.Faint},
-				event.JobID, padded(statusCell(event.Status)), fmt.Sprintf("%3d%%", event.Percent), event.Queue)
+				event.JobID, padded(statusCell(tasks.Status(event.Status))), fmt.Sprintf("%3d%%", event.Percent), event.Queue)
 		} else if err := screen.JSON(s.Out, event); err != nil {
 			return err
 		}

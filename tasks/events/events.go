@@ -1,4 +1,5 @@
-package tasks
+// Package events reads the stream in which the store announces each change to a job.
+package events
 
 import (
 	"context"
@@ -26,12 +27,12 @@ var eventCursor = regexp.MustCompile(`^\d{1,18}-\d{1,18}$`)
 type Event struct {
 	JobID   string `json:"id"`
 	Queue   string `json:"queue"`
-	Status  Status `json:"status"`
+	Status  string `json:"status"` // a tasks.Status
 	Percent int    `json:"percent"`
 }
 
-// Events is a page of the store's event stream.
-type Events struct {
+// Page is some events in a row.
+type Page struct {
 	Events []Event
 	// Cursor resumes the stream after these events.
 	Cursor string
@@ -39,8 +40,14 @@ type Events struct {
 	Missed bool
 }
 
-// EventCursor returns the cursor from which NextEvents gives only future events.
-func (s *Store) EventCursor(ctx context.Context) (string, error) {
+// Stream is the events of one store.
+type Stream struct{ conn *conn.Conn }
+
+// Of returns the stream of a tasks.Store. It costs nothing, and needs no closing.
+func Of(store interface{ Conn() *conn.Conn }) Stream { return Stream{store.Conn()} }
+
+// End returns the cursor from which Next gives only future events.
+func (s Stream) End(ctx context.Context) (string, error) {
 	last, err := s.conn.Redis.XRevRangeN(ctx, eventsKey, "+", "-", 1).Result()
 	if err != nil || len(last) == 0 {
 		return beforeAllEvents, conn.StoreError(err)
@@ -48,57 +55,57 @@ func (s *Store) EventCursor(ctx context.Context) (string, error) {
 	return last[0].ID, nil
 }
 
-// CheckEventCursor refuses text that is not in the form of a cursor.
-func CheckEventCursor(cursor string) error {
+// CheckCursor refuses text that is not in the form of a cursor.
+func CheckCursor(cursor string) error {
 	if !eventCursor.MatchString(cursor) {
-		return fmt.Errorf("%w: %s is not an event cursor", ErrInvalid, conn.Excerpt(cursor))
+		return fmt.Errorf("%w: %s is not an event cursor", conn.ErrInvalid, conn.Excerpt(cursor))
 	}
 	return nil
 }
 
-// NextEvents waits for the events after a cursor, until ctx ends.
-func (s *Store) NextEvents(ctx context.Context, cursor string) (Events, error) {
-	if err := CheckEventCursor(cursor); err != nil {
-		return Events{}, err
+// Next waits for the events after a cursor, until ctx ends.
+func (s Stream) Next(ctx context.Context, cursor string) (Page, error) {
+	if err := CheckCursor(cursor); err != nil {
+		return Page{}, err
 	}
 	for {
-		events, err := s.readEvents(ctx, cursor)
-		if err != nil || events.Cursor != cursor || events.Missed {
-			return events, err
+		page, err := s.read(ctx, cursor)
+		if err != nil || page.Cursor != cursor || page.Missed {
+			return page, err
 		}
 		// Readers that are up to date have the same cursor, and so share a connection.
 		s.conn.Waits.Await(ctx, "events/"+cursor, func(ctx context.Context, client *redis.Client) error {
 			return client.XRead(ctx, &redis.XReadArgs{Streams: []string{eventsKey, cursor}, Count: 1, Block: conn.BlockFor}).Err()
 		})
 		if err := ctx.Err(); err != nil {
-			return events, err
+			return page, err
 		}
 	}
 }
 
-func (s *Store) readEvents(ctx context.Context, cursor string) (Events, error) {
+func (s Stream) read(ctx context.Context, cursor string) (Page, error) {
 	const most = 200
-	events := Events{Cursor: cursor}
+	page := Page{Cursor: cursor}
 	entries, err := s.conn.Redis.XRangeN(ctx, eventsKey, cursor, "+", most).Result()
 	switch {
 	case err != nil:
-		return events, conn.StoreError(err)
+		return page, conn.StoreError(err)
 	case len(entries) > 0 && entries[0].ID == cursor:
 		entries = entries[1:]
 	case cursor != beforeAllEvents || len(entries) == most && s.conn.Redis.XLen(ctx, eventsKey).Val() >= eventsKept:
-		end, err := s.EventCursor(ctx)
+		end, err := s.End(ctx)
 		if err != nil {
-			return events, err
+			return page, err
 		}
-		return Events{Cursor: end, Missed: true}, nil
+		return Page{Cursor: end, Missed: true}, nil
 	}
 	for _, entry := range entries {
-		events.Cursor = entry.ID
+		page.Cursor = entry.ID
 		for id, value := range entry.Values {
 			status, rest, _ := strings.Cut(fmt.Sprint(value), "/")
 			percent, queue, _ := strings.Cut(rest, "/")
-			events.Events = append(events.Events, Event{JobID: id, Queue: queue, Status: Status(status), Percent: int(resp.ParseInt(percent))})
+			page.Events = append(page.Events, Event{JobID: id, Queue: queue, Status: status, Percent: int(resp.ParseInt(percent))})
 		}
 	}
-	return events, nil
+	return page, nil
 }
