@@ -96,7 +96,7 @@ func TestAJobThatKeepsPassingItselfOnCannotKeepTheMachine(t *testing.T) {
 	})
 }
 
-func TestJobsWithoutCoresGoOnUntilItIsTheTurnOfOneThatMustBeAlone(t *testing.T) {
+func TestJobsWithoutCoresGoOnUntilOneThatMustBeAloneIsNext(t *testing.T) {
 	conform(t, func(f *fixture) {
 		f.addMany(2, tasks.NewJob{Type: new("One")})
 		f.add("All")

@@ -23,9 +23,9 @@ func TestWaitsAndSubscriptionsLeaveAFrozenPrimary(t *testing.T) {
 	id := f.add("Ocr")
 	run := f.claim("Ocr")
 
-	var nudged, taken atomic.Bool
+	var notified, taken atomic.Bool
 	f.background(func(ctx context.Context) {
-		workers.Of(f.store).Listen(ctx, workers.Listener{Run: func(token string) { nudged.Store(token == run.Token) }, Controls: func() {}, Connected: func() {}})
+		workers.Of(f.store).Listen(ctx, workers.Listener{Run: func(token string) { notified.Store(token == run.Token) }, Controls: func() {}, Connected: func() {}})
 	})
 	f.background(func(ctx context.Context) {
 		for claim := claimOf("Video"); ctx.Err() == nil && !taken.Load(); {
@@ -45,7 +45,7 @@ func TestWaitsAndSubscriptionsLeaveAFrozenPrimary(t *testing.T) {
 		defer old.Thaw()
 		f.until("both wait on the new primary", waitingOn(group.Primary()))
 		f.until("the abort is confirmed", func() bool { _, err := f.store.Abort(f.ctx, id, nil); return err == nil })
-		f.until("the run is told", nudged.Load)
+		f.until("the run is told", notified.Load)
 		f.add("Video")
 		f.until("the new job is taken", taken.Load)
 	})

@@ -61,7 +61,7 @@ func TestNewJobsAreRefusedBeforeRedisIsFull(t *testing.T) {
 	for _, id := range ids[:len(ids)/4] {
 		f.NoError(f.store.Delete(f.ctx, id))
 	}
-	f.until("there is room again", func() bool { return f.tryAdd(metadata) == nil })
+	f.until("jobs are accepted again", func() bool { return f.tryAdd(metadata) == nil })
 	f.checkIntegrity()
 }
 

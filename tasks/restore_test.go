@@ -370,3 +370,16 @@ func TestADumpSelectsAndFollowsOtherTools(t *testing.T) {
 		f.Equal(tasks.Aborted, left[0].Status)
 	})
 }
+
+func TestARestoredFleetJobRemovesItsFailedPartWhenItSplitsAgain(t *testing.T) {
+	conform(t, func(f *fixture) {
+		f.split(2)
+		part := f.failEveryPart(1)[0]
+		other := f.copied()
+		run := other.claim("Upload")
+		other.addParts(run, 2)
+		f.True(other.finish(run, runs.Result{Outcome: tasks.RunCompleted, Parts: 2}))
+		other.gone(part)
+		f.Len(other.drain("Upload"), 2)
+	})
+}

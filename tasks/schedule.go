@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -129,14 +128,9 @@ func (s *Store) readFirings(ctx context.Context, rows []any, found func(row int,
 
 // ScheduleHistory returns up to size firings, or ErrNoSchedule. Pass an empty cursor for the first page.
 func (s *Store) ScheduleHistory(ctx context.Context, name, cursor string, size int) (History, error) {
-	if size < 1 || size > MaxPageSize {
-		return History{}, fmt.Errorf("%w: a page holds 1 to %d firings, not %d", ErrInvalid, MaxPageSize, size)
-	}
-	bound := "+inf"
-	if _, err := strconv.ParseUint(cursor, 10, 63); err == nil {
-		bound = "(" + cursor
-	} else if cursor != "" {
-		return History{}, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, conn.Excerpt(cursor))
+	bound, err := pageStart("+inf", cursor, size, "firings")
+	if err != nil {
+		return History{}, err
 	}
 	reply, err := s.conn.Run(ctx, scheduleHistoryScript, "digest", layout.Digest(name), "newest", bound, "page_size", size)
 	if err := cmp.Or(err, s.scheduleRefusal(name, reply)); err != nil {

@@ -79,15 +79,15 @@ func TestAFiringMakesOneOrdinaryJob(t *testing.T) {
 		for range 7 {
 			gateways = append(gateways, f.publish(f.store, schedule, inAnHour))
 		}
-		var rounds errgroup.Group
+		var ticks errgroup.Group
 		for _, gateway := range gateways {
-			rounds.Go(func() error {
+			ticks.Go(func() error {
 				_, rest, err := gateway.Tick(f.ctx)
 				assert.LessOrEqual(f.t, rest, 5*time.Second)
 				return err
 			})
 		}
-		f.NoError(rounds.Wait())
+		f.NoError(ticks.Wait())
 
 		ids := f.nightlyJobs(10)
 		f.Len(ids, 1)

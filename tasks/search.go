@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,43 +47,11 @@ type Page struct {
 
 // Search returns about size jobs that match a filter. Pass an empty cursor for the first page.
 func (s *Store) Search(ctx context.Context, filter Filter, cursor string, size int) (Page, error) {
-	ids, page, err := s.searchIDs(ctx, filter, cursor, size)
-	if err != nil {
+	oldest, newest := layout.AddedRange(filter.From, filter.To)
+	newest, badPage := pageStart(newest, cursor, size, "jobs")
+	statuses, badStatus := conn.StatusList(filter.Statuses, Statuses)
+	if err := cmp.Or(badPage, badStatus); err != nil {
 		return Page{}, err
-	}
-	jobs, err := s.Previews(ctx, ids)
-	page.Jobs = slices.DeleteFunc(jobs, func(job Job) bool {
-		// Reading a job brings its status up to date, which the index may not have been.
-		return len(filter.Statuses) > 0 && !slices.Contains(filter.Statuses, job.Status) ||
-			!filter.AsOf.IsZero() && filter.matchedSince(job).After(filter.AsOf)
-	})
-	// An imported job can be dated ahead of the store's clock.
-	if len(page.Jobs) > 0 && page.Jobs[0].AddedAt.After(page.AsOf) {
-		page.AsOf = page.Jobs[0].AddedAt
-	}
-	return page, err
-}
-
-func (s *Store) searchIDs(ctx context.Context, filter Filter, cursor string, size int) (ids []string, page Page, err error) {
-	if size < 1 || size > MaxPageSize {
-		return nil, page, fmt.Errorf("%w: a page holds 1 to %d jobs, not %d", ErrInvalid, MaxPageSize, size)
-	}
-	newest, oldest := "+inf", "-inf"
-	if !filter.From.IsZero() {
-		oldest = strconv.FormatInt(filter.From.UnixMicro(), 10)
-	}
-	if !filter.To.IsZero() {
-		newest = "(" + strconv.FormatInt(filter.To.UnixMicro(), 10)
-	}
-	if cursor != "" {
-		if _, err := strconv.ParseUint(cursor, 10, 63); err != nil {
-			return nil, page, fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, conn.Excerpt(cursor))
-		}
-		newest = "(" + cursor
-	}
-	statuses, err := filter.statusList()
-	if err != nil {
-		return nil, page, err
 	}
 	queue := ""
 	if filter.Type != nil {
@@ -90,7 +59,35 @@ func (s *Store) searchIDs(ctx context.Context, filter Filter, cursor string, siz
 	}
 	reply, err := s.conn.Run(ctx, searchScript, "newest", newest, "oldest", oldest, "page_size", size,
 		"queue", queue, "token", layout.OptionalDigest(filter.UserToken), "machine", layout.OptionalDigest(filter.Worker), "statuses", statuses)
-	return resp.Texts(resp.Item(reply, 1)), Page{Next: resp.Text(reply, 0), AsOf: resp.Time(resp.ParseInt(resp.Text(reply, 2)))}, err
+	if err != nil {
+		return Page{}, err
+	}
+	jobs, err := s.Previews(ctx, resp.Texts(resp.Item(reply, 1)))
+	page := Page{Jobs: slices.DeleteFunc(jobs, filter.excludes), Next: resp.Text(reply, 0), AsOf: resp.Time(resp.ParseInt(resp.Text(reply, 2)))}
+	// An imported job can be dated ahead of the store's clock.
+	if len(page.Jobs) > 0 && page.Jobs[0].AddedAt.After(page.AsOf) {
+		page.AsOf = page.Jobs[0].AddedAt
+	}
+	return page, err
+}
+
+// pageStart checks the request for a page, and returns its bound in a list by added time.
+func pageStart(first, cursor string, size int, items string) (string, error) {
+	if size < 1 || size > MaxPageSize {
+		return "", fmt.Errorf("%w: a page holds 1 to %d %s, not %d", ErrInvalid, MaxPageSize, items, size)
+	}
+	if cursor == "" {
+		return first, nil
+	}
+	if _, err := strconv.ParseUint(cursor, 10, 63); err != nil {
+		return "", fmt.Errorf("%w: %s is not a cursor from an earlier page", ErrInvalid, conn.Excerpt(cursor))
+	}
+	return "(" + cursor, nil
+}
+
+// excludes checks what the index cannot tell. Reading a job may also have brought its status up to date.
+func (f Filter) excludes(job Job) bool {
+	return len(f.Statuses) > 0 && !slices.Contains(f.Statuses, job.Status) || !f.AsOf.IsZero() && f.matchedSince(job).After(f.AsOf)
 }
 
 // matchedSince returns when a job came to match, as far as its record tells.
@@ -106,5 +103,3 @@ func (f Filter) matchedSince(job Job) time.Time {
 	}
 	return job.AddedAt
 }
-
-func (f Filter) statusList() (string, error) { return conn.StatusList(f.Statuses, Statuses) }

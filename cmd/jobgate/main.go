@@ -3,10 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/redis/go-redis/v9/logging"
@@ -48,10 +51,29 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return cli.UsageError(command, "%w", err)
 	})
-	root.AddCommand(serveCommand(), gatewayCommand(), workerdCommand(), versionCommand())
+	root.AddCommand(roleCommands()...)
 	root.AddCommand(demoCommand(), contractCommand(), reportCommand(), serviceCommand())
-	root.AddCommand(checkCommand(), tryCommand())
+	root.AddCommand(checkCommand(), tryCommand(), versionCommand())
 	root.AddCommand(transfer.Commands()...)
 	root.AddCommand(remote.Commands()...)
 	return root
+}
+
+// version is for a build that has neither git nor a module version to take it
+// from, as in an image: -ldflags "-X main.version=v1.2.3".
+var version string
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cli.NoWords,
+		Run: func(command *cobra.Command, _ []string) {
+			stamped := "(unknown)"
+			if build, ok := debug.ReadBuildInfo(); ok {
+				stamped = build.Main.Version
+			}
+			fmt.Fprintf(command.OutOrStdout(), "jobgate %s %s %s/%s\n", cmp.Or(version, stamped), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	}
 }

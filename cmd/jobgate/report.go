@@ -8,11 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/jobgate/jobgate/cmd/jobgate/internal/cli"
 	"github.com/jobgate/jobgate/workerd/job"
 )
 

@@ -11,9 +11,15 @@ import (
 	"github.com/jobgate/jobgate/cmd/jobgate/internal/node"
 )
 
-func serveCommand() *cobra.Command {
-	return roleCommand(node.Serve, "Run the gateway and a worker daemon in one process",
-		"Jobs are kept in Redis, or in the embedded store under data_dir while redis.url is empty.")
+func roleCommands() []*cobra.Command {
+	return []*cobra.Command{
+		roleCommand(node.Serve, "Run the gateway and a worker daemon in one process",
+			"Jobs are kept in Redis, or in the embedded store under data_dir while redis.url is empty."),
+		roleCommand(node.Gateway, "Run the gateway",
+			"It keeps no state, so any number can serve one store. If it has worker settings, it publishes them."),
+		roleCommand(node.Workerd, "Run a worker daemon",
+			"It runs the programs under workerd.handlers. When it is stopped, its jobs go back to their queues."),
+	}
 }
 
 // roleCommand makes the command that runs a role until it is interrupted.

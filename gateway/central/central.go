@@ -23,7 +23,7 @@ type Publisher struct {
 
 	workers *settings.Workers
 	// owed says that the store has not had these settings yet. After that they only
-	// fill a gap, so that two gateways with different files do not take turns.
+	// fill a gap, so that two gateways with different files do not keep overwriting each other.
 	owed bool
 }
 

@@ -7,29 +7,24 @@ import (
 	"log/slog"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/timetable"
 )
 
-const (
-	retryAfter = time.Second
-	// A schedule can meet the same trouble every second, which is logged this often.
-	warnEvery = time.Minute
-)
+const retryAfter = time.Second
 
 // Scheduler keeps a gateway's schedules in the store, and fires them.
 type Scheduler struct {
 	timetable *timetable.Timetable
 	log       *slog.Logger
-	warnings  map[[2]string]*rate.Sometimes // by schedule and message
+	throttle  backoff.Throttle
 }
 
 // New publishes the schedules before it returns.
 func New(ctx context.Context, store *tasks.Store, schedules []settings.Schedule, log *slog.Logger) (*Scheduler, error) {
-	s := &Scheduler{timetable: timetable.New(store), log: log, warnings: map[[2]string]*rate.Sometimes{}}
+	s := &Scheduler{timetable: timetable.New(store), log: log}
 	for _, schedule := range schedules {
 		timing, err := schedule.Timing()
 		if err == nil {
@@ -44,25 +39,22 @@ func New(ctx context.Context, store *tasks.Store, schedules []settings.Schedule,
 
 // Run fires the schedules until ctx ends. It outlasts outages of the store.
 func (s *Scheduler) Run(ctx context.Context) error {
-	for {
-		select {
-		case <-time.After(s.RunOnce(ctx)):
-		case <-ctx.Done():
-			return nil
-		}
+	for ctx.Err() == nil {
+		backoff.Sleep(ctx, s.RunOnce(ctx))
 	}
+	return nil
 }
 
 // RunOnce fires what is due, and returns the time until it has more to do.
 func (s *Scheduler) RunOnce(ctx context.Context) time.Duration {
-	events, rest, err := s.timetable.Tick(ctx)
+	events, wait, err := s.timetable.Tick(ctx)
 	for _, one := range events {
 		if one.Err == nil || ctx.Err() == nil {
 			s.tell(one)
 		}
 	}
 	if err == nil {
-		return rest
+		return wait
 	}
 	if ctx.Err() == nil {
 		s.warn(timetable.Event{}, "schedules wait for the store", "error", err)
@@ -87,9 +79,7 @@ func (s *Scheduler) tell(event timetable.Event) {
 }
 
 func (s *Scheduler) warn(about timetable.Event, message string, attributes ...any) {
-	kind := [2]string{about.Schedule, message}
-	if s.warnings[kind] == nil {
-		s.warnings[kind] = &rate.Sometimes{Interval: warnEvery}
+	if s.throttle.IsDue(about.Schedule + ": " + message) {
+		s.log.Warn(message, attributes...)
 	}
-	s.warnings[kind].Do(func() { s.log.Warn(message, attributes...) })
 }

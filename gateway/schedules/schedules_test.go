@@ -53,7 +53,7 @@ func newFixture(t *testing.T, start string) *fixture {
 	return f
 }
 
-// at moves the clock, and gives each gateway a round.
+// at moves the clock, and gives each gateway a tick.
 func (f *fixture) at(moment string, gateways ...*schedules.Scheduler) {
 	var err error
 	f.now, err = time.Parse("2006-"+layout, "2027-"+moment)

@@ -78,7 +78,7 @@ func beat(ctx context.Context, store *tasks.Store, worker workers.Worker) {
 	}
 }
 
-// takeJobs is a daemon's lane, with jobs that end at once.
+// takeJobs is a daemon's dispatcher, with jobs that end at once.
 func (s *site) takeJobs(ctx context.Context, store *tasks.Store, worker, jobType string) {
 	for emptyClaims := 0; ctx.Err() == nil; {
 		run, noJob, _ := runs.Of(store).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: jobType, Worker: worker, Lease: lease, MaxAttempts: 3})

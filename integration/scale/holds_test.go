@@ -21,8 +21,8 @@ import (
 	"github.com/jobgate/jobgate/tasks/workers"
 )
 
-// chores are what could hold Redis for long, and with it every other caller.
-var chores = []struct {
+// operations are what could hold Redis for long, and with it every other caller.
+var operations = []struct {
 	name string
 	work func(s *site)
 }{
@@ -54,15 +54,15 @@ var chores = []struct {
 
 func printHolds(sites [2]*site) {
 	const worthShowing = 2 * time.Millisecond
-	for _, chore := range chores {
+	for _, operation := range operations {
 		var cpu, clock [2]map[string]time.Duration
 		var total [2]time.Duration
 		for i, s := range sites {
 			before := s.meter.cpu()
-			cpu[i], clock[i] = s.meter.holds(func() { chore.work(s) })
+			cpu[i], clock[i] = s.meter.holds(func() { operation.work(s) })
 			total[i] = s.meter.cpu() - before
 		}
-		table(fmt.Sprintf("%-50s\tRedis CPU ms, small\tlarge\tSLOWLOG ms, large", chore.name), func(row func(string, ...any)) {
+		table(fmt.Sprintf("%-50s\tRedis CPU ms, small\tlarge\tSLOWLOG ms, large", operation.name), func(row func(string, ...any)) {
 			scripts := slices.SortedFunc(maps.Keys(cpu[1]), func(a, b string) int { return cmp.Compare(cpu[1][b], cpu[1][a]) })
 			for rank, script := range scripts {
 				if rank == 0 || cpu[1][script] > worthShowing {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/internal/conn"
+	"github.com/jobgate/jobgate/tasks/internal/layout"
 	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
@@ -35,7 +36,7 @@ type Selection struct {
 // parts are left out, since their fleet job makes them anew.
 func (s *Store) Dump(ctx context.Context, selection Selection) iter.Seq2[*Snapshot, error] {
 	return func(yield func(*Snapshot, error) bool) {
-		for cursor := selection.oldest(); cursor != ""; {
+		for cursor, more := "", true; more; more = cursor != "" {
 			page, err := s.dumpPage(ctx, selection, cursor)
 			for ids := page.ids; err == nil && len(ids) > 0; {
 				var hashes []jobHash
@@ -61,7 +62,7 @@ func (s *Store) Dump(ctx context.Context, selection Selection) iter.Seq2[*Snapsh
 
 // Count returns how many jobs a selection has now.
 func (s *Store) Count(ctx context.Context, selection Selection) (int, error) {
-	page, err := s.dumpPage(ctx, selection, selection.oldest())
+	page, err := s.dumpPage(ctx, selection, "")
 	return page.left, err
 }
 
@@ -70,7 +71,7 @@ func (s *Store) Count(ctx context.Context, selection Selection) (int, error) {
 func (s *Store) AdoptAll(ctx context.Context) (others map[string]int, err error) {
 	queues, err := s.conn.Run(ctx, countPlainScript)
 	for _, row := range resp.List(queues) {
-		if queue := resp.Text(row, 0); resp.Int(row, 2) == 1 || queue == conn.AsynqDefaultQueue || tasks.Queue(queue) != queue {
+		if queue := resp.Text(row, 0); resp.Int(row, 2) == 1 || conn.GetsMisplacedTasks(queue) {
 			err = cmp.Or(err, s.conn.AdoptQueue(ctx, queue, int(resp.Int(row, 1))))
 		}
 	}
@@ -83,13 +84,6 @@ func (s *Store) AdoptAll(ctx context.Context) (others map[string]int, err error)
 		others[resp.Text(row, 0)] = int(resp.Int(row, 1))
 	}
 	return others, err
-}
-
-func (s Selection) oldest() string {
-	if s.From.IsZero() {
-		return "-inf"
-	}
-	return strconv.FormatInt(s.From.UnixMicro(), 10)
 }
 
 // stillHas checks what can have changed since a job was listed.
@@ -109,17 +103,14 @@ func (s *Store) dumpPage(ctx context.Context, selection Selection, cursor string
 	if err != nil {
 		return dumpPage{}, err
 	}
-	newest := "+inf"
-	if !selection.To.IsZero() {
-		newest = "(" + strconv.FormatInt(selection.To.UnixMicro(), 10)
-	}
+	oldest, newest := layout.AddedRange(selection.From, selection.To)
 	var queues []string
 	for _, jobType := range selection.Types {
 		if queue := tasks.Queue(jobType); !slices.Contains(queues, queue) {
 			queues = append(queues, queue)
 		}
 	}
-	reply, err := s.conn.Run(ctx, dumpPageScript, "oldest", cursor, "newest", newest, "statuses", statuses, "queues", queues)
+	reply, err := s.conn.Run(ctx, dumpPageScript, "oldest", cmp.Or(cursor, oldest), "newest", newest, "statuses", statuses, "queues", queues)
 	type listed struct {
 		id    string
 		added float64

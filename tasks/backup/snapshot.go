@@ -64,15 +64,9 @@ func (s *Snapshot) Size() (bytes int) {
 
 // notCopied holds the hash fields that stay out of Snapshot.Fields: a snapshot has
 // them in another form, or they tie the job to the store that it leaves.
-var notCopied = func() map[string]bool {
-	names := map[string]bool{}
-	for name := range strings.FieldsSeq(`id msg added status token machine no_type no_metadata runs attempts
-		started updated completed failed worker percent note error_id error abort abort_reason
-		state pending_since run reset_to split`) {
-		names[name] = true
-	}
-	return names
-}()
+var notCopied = strings.Fields(`id msg added status token machine no_type no_metadata runs attempts
+	started updated completed failed worker percent note error_id error abort abort_reason
+	state pending_since run reset_to split`)
 
 // decodeSnapshot reads a job's hash, as names and values in turn.
 func decodeSnapshot(id string, hash []any) (_ *Snapshot, err error) {
@@ -112,9 +106,9 @@ func decodeSnapshot(id string, hash []any) (_ *Snapshot, err error) {
 }
 
 // copies reports whether a hash field belongs in Fields. A fleet job that has not
-// finished loses its parts, and makes them anew when it runs again.
+// finished makes its parts anew. It keeps the list of the failed ones, to remove them then.
 func (s *Snapshot) copies(name string) bool {
-	return !notCopied[name] && (s.Status.Final() || name != "parts" && name != "failed_parts")
+	return !slices.Contains(notCopied, name) && (s.Status.Final() || name != "parts")
 }
 
 func runField(name string) (kind string, run int, ok bool) {
@@ -210,12 +204,6 @@ func (h *hashFields) number(name string, value int64) {
 	}
 }
 
-func (h *hashFields) unlessEmpty(name, value string) {
-	if value != "" {
-		h.text(name, &value)
-	}
-}
-
 func (h *hashFields) flag(name string, isSet bool) {
 	if isSet {
 		h.args = append(h.args, name, "1")
@@ -229,9 +217,9 @@ func (s *Snapshot) hash(message layout.Proto, token, machine string) hashFields 
 	h.encoded("msg", message)
 	h.number("added", s.AddedAt.UnixMicro())
 	if s.Status != tasks.New {
-		h.unlessEmpty("status", string(s.Status))
+		h.text("status", resp.UnlessEmpty(string(s.Status)))
 	}
-	h.unlessEmpty("machine", machine)
+	h.text("machine", resp.UnlessEmpty(machine))
 	h.flag("no_type", s.Type == nil)
 	h.flag("no_metadata", s.Metadata == nil)
 	h.flag("abort", s.MustAbort)
@@ -254,9 +242,9 @@ func (s *Snapshot) hash(message layout.Proto, token, machine string) hashFields 
 		if smaller, ok := layout.CompressOutput(plain); ok {
 			plain, compressed = layout.CompressedNote, smaller
 		}
-		h.unlessEmpty("log:"+n, plain)
-		h.unlessEmpty("log_gzip:"+n, compressed)
-		h.unlessEmpty("report:"+n, run.Report)
+		h.text("log:"+n, resp.UnlessEmpty(plain))
+		h.text("log_gzip:"+n, resp.UnlessEmpty(compressed))
+		h.text("report:"+n, resp.UnlessEmpty(run.Report))
 	}
 	if len(s.Runs) > 0 {
 		h.number("runs", int64(s.Runs[len(s.Runs)-1].Number))

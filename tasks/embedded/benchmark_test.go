@@ -70,9 +70,9 @@ func runJob(ctx context.Context, jobs *tasks.Store) error {
 	if _, err := jobs.Add(ctx, sampleJob); err != nil {
 		return err
 	}
-	run, miss, err := runs.Of(jobs).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
+	run, reason, err := runs.Of(jobs).Claim(ctx, runs.Claim{Token: runs.NewRunToken(), Type: "Ocr", Worker: "Worker1", Lease: time.Hour, MaxAttempts: 1})
 	if run == nil {
-		return fmt.Errorf("no run: %s, %w", miss, err)
+		return fmt.Errorf("no run: %s, %w", reason, err)
 	}
 	_, err = runs.Of(jobs).Finish(ctx, run.Token, run.Job.ID, runs.Result{Outcome: tasks.RunCompleted})
 	return err

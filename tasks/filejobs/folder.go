@@ -1,8 +1,11 @@
+// Package filejobs ties jobs to the files of shared folders, so that each file gets one
+// job, and one machine at a time moves it.
 package filejobs
 
 import (
 	"context"
 	"crypto/rand"
+	"embed"
 	"errors"
 	"regexp"
 	"time"
@@ -15,11 +18,23 @@ import (
 	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
+//go:embed *.lua
+var scripts embed.FS
+
+// Store keeps which job each file has.
+type Store struct {
+	conn   *conn.Conn
+	limits tasks.Limits
+}
+
+// Of returns this package's view of a store. It costs nothing, and needs no closing.
+func Of(store *tasks.Store) *Store { return &Store{store.Conn(), store.Limits()} }
+
 var (
 	folderReserveScript = conn.NewScript(scripts, "folder_reserve", conn.NewWork)
 	folderAddScript     = conn.NewScript(scripts, "folder_add", conn.NewWork)
 	folderDueScript     = conn.NewScript(scripts, "folder_due", conn.Durable)
-	folderKeepScript    = conn.NewScript(scripts, "folder_keep", conn.Transient)
+	folderRenewScript   = conn.NewScript(scripts, "folder_renew", conn.Transient)
 	folderForgetScript  = conn.NewScript(scripts, "folder_forget", conn.Durable)
 )
 
@@ -62,7 +77,7 @@ func (s *Store) OpenFiles(ctx context.Context, folder Folder) ([]string, error) 
 }
 
 // ErrLockLost means that a lock ran out, so another machine may be moving the files.
-var ErrLockLost = errors.New("the hold on the files ran out (workerd.lease)")
+var ErrLockLost = errors.New("the lock on the files ran out (workerd.lease)")
 
 // Lock is the sole right to move some files of a folder. What its holder
 // leaves undone falls to any machine once the lease has run out.
@@ -166,7 +181,7 @@ func (l *Lock) Renew(ctx context.Context) error {
 	if now.Sub(l.renewedAt) < l.lease/3 {
 		return nil
 	}
-	reply, err := l.store.conn.Run(ctx, folderKeepScript, "holder", l.holder, "lease_ms", l.lease.Milliseconds(), "ids", l.locked)
+	reply, err := l.store.conn.Run(ctx, folderRenewScript, "holder", l.holder, "lease_ms", l.lease.Milliseconds(), "ids", l.locked)
 	if err != nil {
 		return err
 	}

@@ -99,9 +99,8 @@ func (s *Store) RowsGone(ctx context.Context, ids ...string) (map[string]bool, e
 		if err != nil {
 			return nil, err
 		}
-		found, _ := reply.([]any)
-		for i := range found {
-			gone[resp.Text(reply, i)] = true
+		for _, id := range resp.Texts(reply) {
+			gone[id] = true
 		}
 	}
 	return gone, nil

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/internal/conn"
 	"github.com/jobgate/jobgate/tasks/internal/resp"
@@ -27,25 +28,20 @@ var (
 	sweepScript      = conn.NewScript(scripts, "sweep", conn.Transient)
 )
 
-// logEvery is how often a problem that lasts is logged.
-const logEvery = time.Minute
-
 // Loop is one process's share of the maintenance. Any number may run at once.
 type Loop struct {
 	conn *conn.Conn
 	// Interval is the time between ticks.
 	Interval time.Duration
 	log      *slog.Logger
-
-	mu     sync.Mutex
-	logged map[string]time.Time // the problems of the last logEvery
+	throttle backoff.Throttle
 }
 
 // New returns the maintenance of a store, for a fleet whose workers use the given lease.
 func New(store *tasks.Store, lease time.Duration, log *slog.Logger) *Loop {
 	// An outage shows as a gap of 2.5 intervals, which must be shorter than one
 	// that can cost a live worker its lease.
-	return &Loop{conn: store.Conn(), Interval: min(lease/8, 2*time.Second), log: log, logged: map[string]time.Time{}}
+	return &Loop{conn: store.Conn(), Interval: min(lease/8, 2*time.Second), log: log}
 }
 
 // SlowSteps is the work, by name, that a tick found and left to its caller.
@@ -62,13 +58,13 @@ func (l *Loop) Run(ctx context.Context) error {
 	waiting := SlowSteps{}
 	for failing := false; ; {
 		wait, steps, err := l.Tick(ctx)
-		if err != nil && ctx.Err() == nil && (l.isDue("tick") || !failing) {
-			l.log.Error("store upkeep failed, and will keep trying", "error", err)
+		if err != nil && ctx.Err() == nil && (l.throttle.IsDue("tick") || !failing) {
+			l.log.Error("the store's maintenance failed, and will keep trying", "error", err)
 		} else if err == nil && failing {
 			l.log.Info("the store answers again")
 		}
 		failing = err != nil
-		if memory, isCurrent := l.conn.Headroom.ForClaims(); isCurrent && memory.IsPast(conn.StopClaimsAt) && l.isDue("memory") {
+		if memory, isCurrent := l.conn.Headroom.ForClaims(); isCurrent && memory.IsPast(conn.StopClaimsAt) && l.throttle.IsDue("memory") {
 			l.log.Error("the store is full, so waiting jobs do not start. "+conn.FullRemedy, "memory", memory.String())
 		}
 		nextTick := time.After(wait)
@@ -119,8 +115,7 @@ func (l *Loop) slowStepsIn(reply any) SlowSteps {
 		adopt(queue, count)
 	}
 	for queue, count := range resp.Pairs(resp.Item(reply, 3)) {
-		// Any other queue is another program's, or that of a type that nobody serves yet.
-		if queue == conn.AsynqDefaultQueue || tasks.Queue(queue) != queue {
+		if conn.GetsMisplacedTasks(queue) {
 			adopt(queue, count)
 		}
 	}
@@ -167,19 +162,7 @@ func (l *Loop) sweep(ctx context.Context) error {
 }
 
 func (l *Loop) logFailure(step string, err error) {
-	if l.isDue(step) {
+	if l.throttle.IsDue(step) {
 		l.log.Error("a step of the store's maintenance failed", "step", step, "error", err)
 	}
-}
-
-// isDue reports whether a problem is to be logged now.
-func (l *Loop) isDue(problem string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	maps.DeleteFunc(l.logged, func(_ string, at time.Time) bool { return time.Since(at) >= logEvery })
-	_, isRecent := l.logged[problem]
-	if !isRecent {
-		l.logged[problem] = time.Now()
-	}
-	return !isRecent
 }

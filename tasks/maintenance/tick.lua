@@ -101,7 +101,7 @@ local function audit_queue(queue, busy)
   end
 end
 
--- On an idle store this one question spares all the others.
+-- On an idle store this one question saves all the others.
 local queues, signs_of_use = redis.call('HKEYS', TYPES), { LEASES, SPLITS, DRIFT }
 for i = 1, math.min(#queues, MOST) do with_unfinished(signs_of_use, queues[i]) end
 local in_use = #queues > MOST or redis.call('EXISTS', unpack(signs_of_use)) > 0

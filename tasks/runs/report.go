@@ -19,6 +19,7 @@ var (
 	checkRunsScript = conn.NewScript(scripts, "check_runs", conn.Transient)
 	renewScript     = conn.NewScript(scripts, "renew", conn.Transient)
 	finishScript    = conn.NewScript(scripts, "finish", conn.Durable)
+	addPartsScript  = conn.NewScript(scripts, "add_parts", conn.NewWork)
 )
 
 // Progress is what a run has to say so far. A nil field changes nothing.
@@ -176,8 +177,6 @@ func (s *Store) finish(ctx context.Context, token, jobID string, r Result, claim
 		"next_type", resp.UnlessEmpty(r.NextType), "next_queue", tasks.Queue(r.NextType), "max_types", s.limits.Types,
 		"to_back", r.ToBack, "next_claim", claim)
 }
-
-var addPartsScript = conn.NewScript(scripts, "add_parts", conn.NewWork)
 
 // AddParts stores the metadata of more parts for a run, which has stored so many
 // before. None is queued until the run completes with their number in Result.Parts.

@@ -97,14 +97,7 @@ func (t *Timetable) Add(schedule tasks.Schedule, following func(after time.Time)
 }
 
 func jobOf(s tasks.Schedule) tasks.NewJob {
-	job := tasks.NewJob{Type: &s.Type}
-	if s.Metadata != "" {
-		job.Metadata = &s.Metadata
-	}
-	if s.UserToken != "" {
-		job.UserToken = &s.UserToken
-	}
-	return job
+	return tasks.NewJob{Type: &s.Type, Metadata: resp.UnlessEmpty(s.Metadata), UserToken: resp.UnlessEmpty(s.UserToken)}
 }
 
 // Publish puts the schedules in the store, and fires none.

@@ -1,9 +1,12 @@
+// Package workers keeps the list of live worker daemons, passes settings and pauses to
+// them, and says why a job is still waiting for one.
 package workers
 
 import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"embed"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -17,12 +20,25 @@ import (
 	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
 
+//go:embed *.lua
+var scripts embed.FS
+
+// Store reads and changes what is known of the workers.
+type Store struct {
+	conn   *conn.Conn
+	limits tasks.Limits
+}
+
+// Of returns this package's view of a store. It costs nothing, and needs no closing.
+func Of(store *tasks.Store) *Store { return &Store{store.Conn(), store.Limits()} }
+
 var (
 	heartbeatScript = conn.NewScript(scripts, "heartbeat", conn.Transient)
 	workersScript   = conn.NewScript(scripts, "workers", conn.Transient)
 	pauseScript     = conn.NewScript(scripts, "pause", conn.Durable)
 	controlsScript  = conn.NewScript(scripts, "machine_controls", conn.Transient)
 	settingsScript  = conn.NewScript(scripts, "settings", conn.Transient)
+	nameTypesScript = conn.NewScript(scripts, "name_types", conn.Transient)
 )
 
 // Worker is what a worker daemon says of itself.
@@ -181,12 +197,9 @@ func (s *Store) PublishSettings(ctx context.Context, settings []byte, replace bo
 
 // PublishedSettings returns the encoded worker settings, which are empty if none were published.
 func (s *Store) PublishedSettings(ctx context.Context) ([]byte, error) {
-	reply, err := s.conn.Run(ctx, settingsScript, "version", "", "data", "", "replace", false)
-	settings, _ := reply.(string)
-	return []byte(settings), err
+	controls, err := s.MachineControls(ctx, "")
+	return controls.Settings, err
 }
-
-var nameTypesScript = conn.NewScript(scripts, "name_types", conn.Transient)
 
 // NameTypesEvery is how often NameTypes must be called to stay in force.
 const NameTypesEvery = time.Minute

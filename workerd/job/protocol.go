@@ -74,7 +74,7 @@ type Report struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Type goes with Reset, and passes the job on to another job type.
 	Type string `json:"type,omitempty"`
-	// Report is a long account of the run, which is kept with it. The last one counts.
+	// Report is a long text about the run, which is kept with it. The last one counts.
 	Report *string `json:"report,omitempty"`
 	// Part is the metadata of one more part of a fleet job.
 	Part *string `json:"part,omitempty"`

@@ -4,6 +4,7 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/jobgate/jobgate/tasks"
+	"github.com/jobgate/jobgate/tasks/workers"
 	"github.com/jobgate/jobgate/wsdl"
 )
 
@@ -89,4 +91,25 @@ func (s *Store) call(ctx context.Context, operation string, members ...wsdl.Valu
 		kind = tasks.ErrInvalid
 	}
 	return wsdl.Value{}, fmt.Errorf("%w: %s: %w", kind, s.address, err)
+}
+
+// Heartbeat is workers.Store.Heartbeat.
+func (s *Store) Heartbeat(ctx context.Context, state workers.Worker, lasts time.Duration, settingsVersion string) (workers.HeartbeatReply, error) {
+	daemon, err := json.Marshal(state)
+	if err != nil {
+		return workers.HeartbeatReply{}, err
+	}
+	result, err := s.call(ctx, "SendHeartbeat", wsdl.String("Daemon", string(daemon)),
+		wsdl.Int("LastsSeconds", int64(lasts/time.Second)), wsdl.String("SettingsVersion", settingsVersion))
+	return workers.HeartbeatReply{
+		Paused:          result.Get("IsPaused").Bool(),
+		SettingsVersion: result.Get("SettingsVersion").Text(),
+		Settings:        []byte(result.Get("Settings").Text()),
+	}, err
+}
+
+// NameTypes is workers.Store.NameTypes.
+func (s *Store) NameTypes(ctx context.Context, jobTypes []string) error {
+	_, err := s.call(ctx, "NameJobTypes", wsdl.Strings("JobTypes", jobTypes))
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/runs"
 	"github.com/jobgate/jobgate/tasks/workers"
@@ -133,12 +134,7 @@ func (s *Store) watch(token string, watched bool) {
 // Listen asks after the runs in progress, since a gateway keeps nothing for its
 // callers. Pauses and settings come with the heartbeats.
 func (s *Store) Listen(ctx context.Context, listener workers.Listener) {
-	for {
-		select {
-		case <-time.After(checkEvery):
-		case <-ctx.Done():
-			return
-		}
+	for backoff.Sleep(ctx, checkEvery) {
 		s.mu.Lock()
 		tokens := slices.Collect(maps.Keys(s.watched))
 		s.mu.Unlock()

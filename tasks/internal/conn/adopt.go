@@ -13,8 +13,14 @@ var (
 	adoptScript     = NewScript(scripts, "adopt", Transient)
 )
 
-// AsynqDefaultQueue is where a task goes when its sender names no queue.
-const AsynqDefaultQueue = "default"
+// asynqDefaultQueue is where a task goes when its sender names no queue.
+const asynqDefaultQueue = "default"
+
+// GetsMisplacedTasks reports whether tasks are adopted out of a queue that is no job type's.
+// Any other such queue is another program's, or that of a type that nobody serves yet.
+func GetsMisplacedTasks(queue string) bool {
+	return queue == asynqDefaultQueue || layout.Queue(queue) != queue
+}
 
 // Adoption counts what became of some plain tasks.
 type Adoption struct {
@@ -41,7 +47,7 @@ func (c *Conn) adoptSome(ctx context.Context, plain []any, taken *Adoption) erro
 	for _, task := range plain {
 		queue, id, jobType := resp.Text(task, 0), resp.Text(task, 1), resp.Text(task, 2)
 		home := layout.Queue(jobType)
-		if queue != home && queue != AsynqDefaultQueue && layout.Queue(queue) != home {
+		if queue != home && queue != asynqDefaultQueue && layout.Queue(queue) != home {
 			continue
 		}
 		var userToken *string

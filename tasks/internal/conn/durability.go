@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -48,9 +49,7 @@ func (c *Conn) Assess(ctx context.Context) ([]Assessment, error) {
 	// Whatever the server keeps to itself is reported as unknown.
 	config := map[string]string{}
 	for _, pattern := range []string{"*appendfsync*", "save"} {
-		for name, value := range c.Redis.ConfigGet(ctx, pattern).Val() {
-			config[name] = value
-		}
+		maps.Copy(config, c.Redis.ConfigGet(ctx, pattern).Val())
 	}
 	all := []Assessment{assessCrash(info, config)}
 	if err := c.checkDurability(info); err != nil {

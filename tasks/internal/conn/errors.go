@@ -33,8 +33,6 @@ func hasCode(err error, code *regexp.Regexp) bool {
 	return isReply && code.MatchString(reply.Error())
 }
 
-func outOfMemory(err error) bool { return hasCode(err, outOfMemoryCode) }
-
 // StoreError turns the error of a call to Redis into ErrRefused or ErrUnavailable.
 func StoreError(err error) error {
 	switch {
@@ -47,12 +45,7 @@ func StoreError(err error) error {
 }
 
 // Unavailable wraps an error in ErrUnavailable.
-func Unavailable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
-}
+func Unavailable(err error) error { return fmt.Errorf("%w: %w", ErrUnavailable, err) }
 
 // LimitError is the refusal of input past one of the Limits.
 type LimitError struct {

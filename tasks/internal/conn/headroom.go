@@ -45,10 +45,7 @@ func (c *Conn) CheckHeadroom(ctx context.Context, bytes int) error {
 		return refusal
 	}
 	refusal, err := c.Headroom.readings.Call(ctx, bytes)
-	if err != nil {
-		return err
-	}
-	return refusal
+	return cmp.Or(err, refusal)
 }
 
 // Ready is Ping, but returns ErrFull for a full store. Reads and deletes still work then.

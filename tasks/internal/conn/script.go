@@ -59,7 +59,7 @@ func (c *Conn) Run(ctx context.Context, script Script, named ...any) (any, error
 		return nil, fmt.Errorf("%s.lua: %w", script.name, err)
 	}
 	reply, err := c.send(ctx, script, script.usual(), args)
-	if outOfMemory(err) {
+	if hasCode(err, outOfMemoryCode) {
 		if script.kind == NewWork {
 			return nil, Full("it is past its limit (maxmemory)", 0)
 		}

@@ -55,7 +55,7 @@ func parseURL(redisURL string, chosen Options) (endpoint, error) {
 		return endpoint{}, errors.New("not a URL; write special characters in a password as %XX")
 	}
 	e := endpoint{where: parsed.Host + parsed.Path, sentinel: parsed.Query().Has("master_name")}
-	// RESP2 spares a check for pushed messages on each reply. One dial per try
+	// RESP2 needs no check for pushed messages on each reply. One dial per try
 	// makes a store that is down a quick error.
 	const protocol, dials = 2, 1
 	if e.sentinel {

@@ -4,7 +4,9 @@ package layout
 
 import (
 	"iter"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jobgate/jobgate/tasks/internal/resp"
 )
@@ -29,4 +31,16 @@ type Details struct {
 	Message
 	Runs      int
 	RunIsOpen bool // the latest run has no history entry yet
+}
+
+// AddedRange gives the bounds in a list of the jobs added at from or later, and before to. A zero time is no bound.
+func AddedRange(from, to time.Time) (oldest, newest string) {
+	oldest, newest = "-inf", "+inf"
+	if !from.IsZero() {
+		oldest = strconv.FormatInt(from.UnixMicro(), 10)
+	}
+	if !to.IsZero() {
+		newest = "(" + strconv.FormatInt(to.UnixMicro(), 10)
+	}
+	return oldest, newest
 }

@@ -5,7 +5,7 @@ local IDENTITY = 'jobgate:identity' -- string: tells this store from any other
 -- A string that expires: who is changing a job id on both servers.
 local function id_lock(id) return 'jobgate:lock:' .. id end
 
--- A hash: for a job's id with a row version behind it (see rowVersion in cutover.go), the
+-- A hash: for a job's id with a row version behind it (see RowVersion in legacy.go), the
 -- last change, in milliseconds, up to which such rows are outdated. The plain version
 -- is '', and GONE behind its time says that the job has left, and no row of it counts.
 local OLD_ROWS, GONE = 'jobgate:old-rows', '+'

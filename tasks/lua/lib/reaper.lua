@@ -10,11 +10,11 @@ local function reap_expired(back_at, most)
   local tokens = redis.call('ZRANGEBYSCORE', LEASES, '-inf', int(now_ms()), 'LIMIT', '0', int(most))
   for _, token in ipairs(tokens) do
     local run = load_run(token)
-    local spared_until = run and back_at + math.min(run.lease, LONGEST_SILENCE)
+    local grace_until = run and back_at + math.min(run.lease, LONGEST_SILENCE)
     if not run then
       redis.call('ZREM', LEASES, token)
-    elseif spared_until > now_ms() then
-      redis.call('ZADD', LEASES, int(spared_until), token)
+    elseif grace_until > now_ms() then
+      redis.call('ZADD', LEASES, int(grace_until), token)
     else
       close_run(run)
       local job = job_of(run)

@@ -90,7 +90,7 @@ local function update(job, changes)
   index(job)
 end
 
--- The reply for a job, in the order of recordFields in job.go. A nil would end it.
+-- The reply for a job, in the order of recordFields in internal/layout/record.go. A nil would end it.
 local function record(job, msg)
   return {
     'ok', job.id, msg or message(job), job.added, job.status or false, job.updated or false,

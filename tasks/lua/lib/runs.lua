@@ -89,7 +89,7 @@ local function notify_run(job)
   end
 end
 
--- Adds the job's current run to its history, in the fields that decodeRun reads.
+-- Adds the job's current run to its history, in the fields that RunRecord.Decoded reads.
 local function write_history(job, ending)
   local number = tonumber(job.runs)
   redis.call('HSET', job.key, 'run:' .. job.runs,

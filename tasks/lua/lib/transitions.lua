@@ -2,7 +2,7 @@
 
 -- The state machine. Each function takes a job that is in no list and puts it in one.
 
--- Error ids of failures that no job program reported. They match failure.go.
+-- Error ids of failures that no job program reported. They match errors.go.
 local ERROR_WORKER_LOST, ERROR_OTHER_TOOL, ERROR_NOT_PASSED_ON, ERROR_PARTS = -1, -7, -8, -9
 
 local function become_aborted(job)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/windows/svc/eventlog"
 	"golang.org/x/sys/windows/svc/mgr"
 
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/settings"
 )
 
@@ -143,9 +144,7 @@ func stop(ctx context.Context, installed *mgr.Service) error {
 				return err
 			}
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, 100*time.Millisecond) {
 			return errors.New("interrupted while it was stopping")
 		}
 	}

@@ -4,7 +4,7 @@ const address = new URL("stream.js", import.meta.url).href;
 const stream = new BroadcastChannel(address);
 
 if ("SharedWorker" in window) {
-  // The page's only Trusted Types policy, which vouches for this one address.
+  // The page's only Trusted Types policy, which allows this one address.
   const rules = { createScriptURL: (/** @type {string} */ _) => address };
   const policy = window.trustedTypes?.createPolicy("stream", rules) ?? rules;
   new SharedWorker(policy.createScriptURL(address), { type: "module" });
