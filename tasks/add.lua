@@ -49,8 +49,8 @@ end
 --seldom
 local function id_in_use(id, queue)
   local entry = redis.call('HGET', IDS, id)
-  local holder = entry and entry_queue(entry) or queue
-  if chosen[id] or redis.call('EXISTS', task_key(holder, id), task_key(queue, id)) > 0 then return true end
+  local indexed_in = entry and entry_queue(entry) or queue
+  if chosen[id] or redis.call('EXISTS', task_key(indexed_in, id), task_key(queue, id)) > 0 then return true end
   if entry then forget(id, entry) end
   all_queues = all_queues or queues_to_ask()
   for from = 1, #all_queues, CHUNK do

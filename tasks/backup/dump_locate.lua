@@ -48,8 +48,8 @@ local function due_at(job)
 end
 
 local function unique_until(job)
-  local held = job.unique_key and redis.call('GET', job.unique_key) == job.id
-  return held and now_ms() + redis.call('PTTL', job.unique_key) or 0
+  local is_locked = job.unique_key and redis.call('GET', job.unique_key) == job.id
+  return is_locked and now_ms() + redis.call('PTTL', job.unique_key) or 0
 end
 
 local entries, located, bytes = redis.call('HMGET', IDS, unpack(ids)), {}, 0

@@ -53,8 +53,8 @@ local function message(job) return on_demand(job, 'msg') or '' end
 
 -- Asynq lets two queues hold one id. The later task runs, but stays out of the index.
 local function shadowed(job)
-  local holder = job.entry and entry_queue(job.entry)
-  return holder and holder ~= job.queue and redis.call('EXISTS', task_key(holder, job.id)) == 1
+  local indexed_in = job.entry and entry_queue(job.entry)
+  return indexed_in and indexed_in ~= job.queue and redis.call('EXISTS', task_key(indexed_in, job.id)) == 1
 end
 
 local function index(job)

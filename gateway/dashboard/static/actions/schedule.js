@@ -1,14 +1,8 @@
 // Run now, pause and resume.
 
 import { runSchedule, setSchedulePaused } from "../core/api.js";
-import { announceAction } from "../core/visit.js";
-import { explain } from "../parts/dialog.js";
+import { tell } from "../parts/dialog.js";
 import { button, idLink, quoted } from "../parts/pieces.js";
-import { toast } from "../parts/toast.js";
-
-/** @param {Promise<Child>} outcome */
-const tell = (outcome) =>
-  outcome.then((news) => toast(news), (error) => toast(explain(error), "bad")).finally(announceAction);
 
 /**
  * @param {Schedule} schedule

@@ -38,7 +38,7 @@ export function jobsPage(visit) {
         statusTabs(filter, queues),
         filterFields(filter, queues ?? [], fleet?.workers ?? []),
         rows || (page ? noRows(filter, cursors, page) : loading),
-        !matchesNothing && pager(cursors, page?.next, (trail) => filter.link(trail), list.heldNote()),
+        !matchesNothing && pager(cursors, page?.next, (trail) => filter.link(trail), list.frozenNote()),
       ),
     ];
   };

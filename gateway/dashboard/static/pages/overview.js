@@ -29,7 +29,7 @@ export function overviewPage(visit) {
       figures(queues, fleet, minutes),
       rows ? chart.view(minutes) : welcome(fleet),
       queues.length > 0 && card("Queues", null, queueTable(queues, fleet, minutes)),
-      rows && card("Latest jobs", [latest.heldNote(), h("a", { href: "#/jobs" }, "All jobs")], rows),
+      rows && card("Latest jobs", [latest.frozenNote(), h("a", { href: "#/jobs" }, "All jobs")], rows),
     ];
   };
 }

@@ -3,11 +3,9 @@ import { h } from "../core/dom.js";
 import { clip, count, fold, nanoseconds, plural, since } from "../core/format.js";
 import { jobsLink } from "../core/route.js";
 import { running } from "../core/status.js";
-import { announceAction } from "../core/visit.js";
-import { explain } from "../parts/dialog.js";
+import { tell } from "../parts/dialog.js";
 import { bar, button, emptyState, faint, idLink, loading, nothing, pill, quoted, typeName } from "../parts/pieces.js";
 import { table } from "../parts/table.js";
-import { toast } from "../parts/toast.js";
 
 const jobsShown = 6;
 
@@ -53,10 +51,7 @@ const machineCard = ({ id, name, paused }, state, ...body) =>
 function pauseButton(name, paused) {
   const action = paused ? "resume" : "pause";
   const run = () =>
-    setPaused(name, !paused)
-      .then(() => toast([quoted(name), paused ? " takes jobs again." : " finishes its jobs and takes no new ones."]))
-      .catch((error) => toast(explain(error), "bad"))
-      .finally(announceAction);
+    tell(setPaused(name, !paused).then(() => [quoted(name), paused ? " takes jobs again." : " finishes its jobs and takes no new ones."]));
   return button({ action, icon: action, label: paused ? "Resume" : "Pause", run });
 }
 

@@ -95,8 +95,15 @@ function submitFromAnyField(event) {
   }
 }
 
+/**
+ * Says how an action went that needs no dialog.
+ * @param {Promise<Child>} outcome
+ */
+export const tell = (outcome) =>
+  outcome.then((news) => toast(news), (error) => toast(explain(error), "bad")).finally(announceAction);
+
 /** @param {unknown} error */
-export function explain(error) {
+function explain(error) {
   const { message } = /** @type {Error} */ (error);
   if (error instanceof Problem && error.isOutage) return `It is unknown whether this took effect. ${message}`;
   return message;

@@ -33,10 +33,10 @@ export class JobList {
   page;
 
   /** Whether the latest search found other rows than those. */
-  #isHeld = false;
+  #isFrozen = false;
   /** @type {JobPage | undefined} */
   #latest;
-  /** @type {Map<string, Change>} for held rows that the search no longer finds */
+  /** @type {Map<string, Change>} for frozen rows that the search no longer finds */
   #changes = new Map();
   #pointedAt = -Infinity;
   #acted = false;
@@ -75,20 +75,20 @@ export class JobList {
     );
   }
 
-  heldNote() {
-    return h("span.held", this.#isHeld && "Rows keep their places while you work in the list");
+  frozenNote() {
+    return h("span.held", this.#isFrozen && "Rows keep their places while you work in the list");
   }
 
   #catchUp() {
     if (!this.page || !this.#latest || !this.#isInUse()) {
-      [this.page, this.#isHeld] = [this.#latest, false];
+      [this.page, this.#isFrozen] = [this.#latest, false];
       this.#changes.clear();
       return;
     }
     const found = new Map(this.#latest.jobs.map((job) => [job.id, job]));
     const jobs = this.page.jobs.map((job) => found.get(job.id) ?? { ...job, ...this.#changes.get(job.id) });
     this.page = { ...this.page, jobs };
-    this.#isHeld = jobs.length !== found.size || jobs.some((job) => !found.has(job.id));
+    this.#isFrozen = jobs.length !== found.size || jobs.some((job) => !found.has(job.id));
   }
 
   #isInUse() {

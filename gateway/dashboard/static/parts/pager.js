@@ -12,7 +12,7 @@ import { button, faint } from "./pieces.js";
  */
 export function pager(cursors, next, link, note = h("span.held")) {
   /** @param {string[]} trail */
-  const turnTo = (trail) => {
+  const showPage = (trail) => {
     go(link(trail));
     scrollTo(0, 0);
   };
@@ -21,7 +21,7 @@ export function pager(cursors, next, link, note = h("span.held")) {
     { "aria-label": "Pages" },
     faint(`Page ${count(cursors.length + 1)}, newest first`),
     note,
-    button({ action: "newer", label: "Newer", icon: "newer", disabled: cursors.length === 0, run: () => turnTo(cursors.slice(0, -1)) }),
-    button({ action: "older", label: "Older", icon: "older", disabled: !next, run: () => next && turnTo([...cursors, next]) }),
+    button({ action: "newer", label: "Newer", icon: "newer", disabled: cursors.length === 0, run: () => showPage(cursors.slice(0, -1)) }),
+    button({ action: "older", label: "Older", icon: "older", disabled: !next, run: () => next && showPage([...cursors, next]) }),
   );
 }
