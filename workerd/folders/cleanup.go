@@ -24,7 +24,7 @@ const (
 // then sweeps all of the folder's, since their jobs end in many ways that no worker sees.
 // For a retired entry, it returns once the files that were taken until then are put away.
 func (f *folder) keepCleaning(ctx context.Context, takerStopped, runsEnded <-chan struct{}) {
-	failures := throttledLog{log: f.log, message: "cannot put files away, and will keep trying"}
+	const failure = "cannot put files away, and will keep trying"
 	sweep := time.After(0)
 	var ended []string
 	var soon <-chan time.Time
@@ -48,10 +48,10 @@ func (f *folder) keepCleaning(ctx context.Context, takerStopped, runsEnded <-cha
 			err = f.sweep(ctx)
 			sweep, ended = time.After(min(f.Poll, longestSweepGap)), nil
 		case <-runsEnded:
-			failures.warn(f.sweep(ctx))
+			f.warn(failure, f.sweep(ctx))
 			return
 		}
-		failures.warn(err)
+		f.warn(failure, err)
 		if soon == nil && len(ended) > 0 {
 			soon = time.After(finishDelay)
 		}

@@ -16,8 +16,8 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
-	"time"
 
+	"github.com/jobgate/jobgate/backoff"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks/filejobs"
 )
@@ -26,8 +26,9 @@ import (
 // goroutine, so that a long one of either kind does not leave the workers idle.
 type folder struct {
 	*settings.Folder
-	set *Set
-	log *slog.Logger
+	set      *Set
+	log      *slog.Logger
+	warnings backoff.Throttle
 
 	// inStore is the folder's name in the store. It is nil until the first try to
 	// open the share has ended, and has no Share until one has succeeded.
@@ -99,16 +100,9 @@ func trySend[T any](to chan<- T, value T) {
 	}
 }
 
-// throttledLog logs a lasting failure once a minute, not at each poll.
-type throttledLog struct {
-	log      *slog.Logger
-	message  string
-	loggedAt time.Time
-}
-
-func (c *throttledLog) warn(err error) {
-	if err != nil && time.Since(c.loggedAt) > time.Minute {
-		c.loggedAt = time.Now()
-		c.log.Warn(c.message, "error", err)
+// warn logs a lasting failure once a minute, not at each poll.
+func (f *folder) warn(message string, err error) {
+	if err != nil && f.warnings.IsDue(message) {
+		f.log.Warn(message, "error", err)
 	}
 }

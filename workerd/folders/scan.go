@@ -51,21 +51,18 @@ type observation struct {
 // scanner belongs to a folder's scanning goroutine.
 type scanner struct {
 	*folder
-	seen   map[string]*observation
-	scans  int
-	debug  bool
-	ready  []candidate
-	unread throttledLog
+	seen  map[string]*observation
+	scans int
+	debug bool
+	ready []candidate
 }
 
 func (f *folder) keepScanning(ctx context.Context) {
 	s := &scanner{
 		folder: f, seen: map[string]*observation{}, debug: f.log.Enabled(ctx, slog.LevelDebug),
-		unread: throttledLog{log: f.log, message: "cannot read a subfolder"},
 	}
-	failures := throttledLog{log: f.log, message: "cannot poll the folder, and will keep trying"}
 	for ctx.Err() == nil {
-		failures.warn(s.scan(ctx))
+		f.warn("cannot poll the folder, and will keep trying", s.scan(ctx))
 		select {
 		case <-f.scanned:
 		default:
@@ -134,7 +131,7 @@ func (s *scanner) enter(ctx context.Context, share *share, path string) {
 		s.skip(path, otherUse)
 		return
 	}
-	s.unread.warn(unlessAbsent(err))
+	s.warn("cannot read a subfolder", unlessAbsent(err))
 	s.walk(ctx, share, path+"/", entries)
 }
 

@@ -24,13 +24,11 @@ type taker struct {
 	*folder
 	ready   []candidate
 	allowed int // what is left of the poll's limit
-	refused throttledLog
 }
 
 // keepTaking runs until ctx ends. A batch that is under way has until working ends.
 func (f *folder) keepTaking(ctx, working context.Context) {
-	t := &taker{folder: f, refused: throttledLog{log: f.log, message: "cannot take a file, and will keep trying"}}
-	failures := throttledLog{log: f.log, message: "cannot take files, and will keep trying"}
+	t := &taker{folder: f}
 	var recheck <-chan time.Time
 	for {
 		select {
@@ -47,7 +45,7 @@ func (f *folder) keepTaking(ctx, working context.Context) {
 		for more := true; more && ctx.Err() == nil; {
 			var err error
 			more, err = t.takeBatch(working)
-			failures.warn(err)
+			f.warn("cannot take files, and will keep trying", err)
 		}
 		if recheck = nil; len(t.ready) > 0 && t.allowed > 0 {
 			recheck = time.After(capacityCheckEvery)
@@ -135,7 +133,7 @@ func (t *taker) skipFailed(path string, why error) {
 	}
 	t.logSkip(path, why.Error())
 	if !errors.Is(why, files.ErrInUse) && !errors.Is(why, errChanged) {
-		t.refused.warn(why)
+		t.warn("cannot take a file, and will keep trying", why)
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
+
+	"github.com/jobgate/jobgate/backoff"
 )
 
 // TempVariables name a job's temp folder. One that Spec.Env sets wins, and the
@@ -75,11 +76,11 @@ func (d *runDir) isIntact() bool {
 type runDirs struct {
 	workspace *workspace
 	log       *slog.Logger
+	warnings  backoff.Throttle
 
-	mu       sync.Mutex
-	idle     []*runDir
-	closed   bool
-	warnedAt time.Time
+	mu     sync.Mutex
+	idle   []*runDir
+	closed bool
 }
 
 // take returns nil if no folder can be written. Most jobs need none, so they still run.
@@ -95,10 +96,7 @@ func (p *runDirs) take() *runDir {
 		d, err = newRunDir(p.shorten(folder))
 		return err
 	})
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if err != nil && time.Since(p.warnedAt) > time.Minute {
-		p.warnedAt = time.Now()
+	if err != nil && p.warnings.IsDue("") {
 		p.log.Warn("jobs start without a temp folder or a socket of their own; set TMPDIR to a writable folder", "error", err)
 	}
 	return d
