@@ -5,6 +5,7 @@ package deploy
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -25,23 +26,26 @@ import (
 // version is that of the static build.
 const version = "v1.2.3-rc.1"
 
-// buildStatic leaves out -trimpath, so that it shares its compiled packages with `make vet`.
-var buildStatic = sync.OnceValues(func() ([]byte, error) {
-	build := exec.Command("go", "build", "-race=false", "-ldflags", "-s -w -X main.version="+version,
-		"-o", os.Args[0]+".static/", "../cmd/jobgate", "../examples/ocr-job")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	return build.CombinedOutput()
+// staticBuilds leave out -trimpath, so that they share their compiled packages with `make vet`.
+var staticBuilds = sync.OnceValue(func() (err error) {
+	for _, source := range []string{"../cmd/jobgate", "../examples/ocr-job"} {
+		err = errors.Join(err, testbed.GoBuild(staticPath(filepath.Base(source)), source, []string{"CGO_ENABLED=0"},
+			"build", "-race=false", "-ldflags", "-s -w -X main.version="+version))
+	}
+	return err
 })
+
+func staticPath(name string) string {
+	path, _ := filepath.Abs(os.Args[0] + ".static/" + name)
+	return path
+}
 
 // static returns the path of "jobgate" or "ocr-job", built without cgo as in a release.
 func static(t *testing.T, name string) string {
 	t.Helper()
 	testbed.Source(t, "") // so that a change of the sources ends the caching of results
-	output, err := buildStatic()
-	require.NoError(t, err, "%s", output)
-	path, err := filepath.Abs(os.Args[0] + ".static/" + name)
-	require.NoError(t, err)
-	return path
+	require.NoError(t, staticBuilds())
+	return staticPath(name)
 }
 
 // shell runs programs in a folder, with variables of its own and none of the user's JOBGATE_ ones.

@@ -3,7 +3,6 @@ package workerd_test
 import (
 	"cmp"
 	"context"
-	"flag"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -36,8 +35,6 @@ func TestMain(m *testing.M) {
 		// Not os.Exit, before which the race detector sleeps for a second.
 		syscall.Exit(0)
 	}
-	// Most tests only wait for their children.
-	_ = flag.Set("test.parallel", "4")
 	goleak.VerifyTestMain(m)
 }
 

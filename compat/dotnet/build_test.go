@@ -3,11 +3,11 @@ package dotnet_test
 import (
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,16 +18,8 @@ import (
 
 var prebuilt = flag.String("prebuilt", "", "test only the .NET build in this `folder`, which needs no SDK")
 
-// buildFolder holds a folder for each platform, with host-bin and worker-bin in it.
-var buildFolder string
-
 func TestMain(m *testing.M) {
 	process.Init()
-	var err error
-	if buildFolder, err = os.MkdirTemp("", "jobgate-dotnet"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(buildFolder)
 	m.Run()
 }
 
@@ -36,9 +28,6 @@ type platform struct {
 	runtime, compiler, hostFile string
 	// builds are the compiler's arguments, one list for each call.
 	builds func(dir string) [][]string
-
-	once sync.Once
-	err  error
 }
 
 var mono = &platform{runtime: "mono", compiler: "mcs", hostFile: "jobgate-host.exe", builds: func(dir string) [][]string {
@@ -76,20 +65,28 @@ func platforms() []*platform {
 	return []*platform{mono, dotnet}
 }
 
-// built compiles the host and the test workers, once, and returns their folder.
+// built compiles the host and the test workers, and returns the folder with host-bin and worker-bin in it.
 func (p *platform) built(t testing.TB) string {
 	t.Helper()
 	if *prebuilt != "" {
 		return *prebuilt
 	}
-	dir, compiler := filepath.Join(buildFolder, p.runtime), testbed.Program(t, p.compiler)
-	p.once.Do(func() { p.err = p.compile(compiler, dir) })
-	require.NoError(t, p.err)
-	return dir
+	inputs := []string{testbed.Installation(t, p.compiler)}
+	for _, source := range []string{"build_test.go", "host", "testdata"} {
+		require.NoError(t, filepath.WalkDir(source, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := os.ReadFile(name)
+			inputs = append(inputs, name, string(content))
+			return err
+		}))
+	}
+	return testbed.Cached(t, p.runtime, inputs, func(dir string) { require.NoError(t, p.compile(dir)) })
 }
 
 // compile works on a copy, since a build leaves files beside its sources.
-func (p *platform) compile(compiler, dir string) error {
+func (p *platform) compile(dir string) error {
 	for _, sources := range []string{"host", "testdata"} {
 		if err := os.CopyFS(filepath.Join(dir, sources), os.DirFS(sources)); err != nil {
 			return err
@@ -101,7 +98,7 @@ func (p *platform) compile(compiler, dir string) error {
 		}
 	}
 	for _, arguments := range p.builds(dir) {
-		command := exec.Command(compiler, arguments...)
+		command := exec.Command(p.compiler, arguments...)
 		command.Dir, command.Env = dir, slices.Concat(os.Environ(), offline, []string{"DOTNET_CLI_HOME=" + dir})
 		if output, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %w\n%s", command, err, output)

@@ -26,15 +26,6 @@ var (
 	jobs      = flag.Int("jobs", testbed.Size(100, 100_000), "how many jobs the drill adds at least")
 )
 
-func TestMain(m *testing.M) {
-	// These tests mostly wait for leases, so they need no core each.
-	testing.Init()
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
-
 // newDrill has a fault for every 460 jobs, and each kind at least once.
 func newDrill(seed uint64, s setUp, jobs int, kinds []fault) *drill {
 	d := &drill{seed: seed, setUp: s, program: *program, jobs: jobs, window: 20, slowShare: 0.01}

@@ -1,14 +1,13 @@
 package testbed
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -69,12 +68,26 @@ func compile(source string) (string, error) {
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-o", program, ".")
-	command.Dir = source
-	if output, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s in %s: %w\n%s", command, source, err, output)
+	return program, GoBuild(program, source, nil, "build", fmt.Sprint("-race=", hasRaceDetector()), "-ldflags=-s -w")
+}
+
+// GoBuild runs "go build" or "go test -c", with flags, on the package in the folder source.
+func GoBuild(program, source string, env []string, arguments ...string) error {
+	cache, err := cacheDir()
+	if err != nil {
+		return err
 	}
-	return program, nil
+	// The go command caches no program, but links none that it finds up to date in its place.
+	previous := filepath.Join(cache, fmt.Sprintf("go-%.10x", sha256.Sum256(fmt.Append(nil, source, env, arguments))))
+	_ = os.MkdirAll(filepath.Dir(program), 0o755)
+	_ = os.Link(previous, program)
+
+	command := exec.Command("go", append(arguments, "-o", program)...)
+	command.Dir, command.Env = source, append(os.Environ(), env...)
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s in %s: %w\n%s", command, source, err, output)
+	}
+	_ = os.Remove(previous)
+	_ = os.Link(program, previous)
+	return nil
 }

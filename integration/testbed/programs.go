@@ -5,13 +5,30 @@ package testbed
 import (
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 )
 
+// slowPrograms take seconds of CPU time to start or to do anything.
+var slowPrograms = strings.Fields(`wine x86_64-w64-mingw32-gcc chromium tsc npm pwsh dotnet mono mcs java javac
+	tesseract ocrmypdf ffmpeg buildah docker-compose etcd kube-apiserver promtool dpkg-deb`)
+
+// Slow skips a test under -short.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
+
 // Program returns the path of an outside program. Without it the test is
-// skipped, or fails under CI=true.
+// skipped, or fails under CI=true. Under -short, a slow program skips the test too.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	if slices.Contains(slowPrograms, name) {
+		Slow(t)
+	}
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(t, name)

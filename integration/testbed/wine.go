@@ -1,6 +1,8 @@
 package testbed
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,11 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Wine is a private Windows installation. Making one takes several seconds, so
-// a package should share one among the subtests of a single test.
+// Wine is a private Windows installation.
 type Wine struct {
 	t        testing.TB
 	launcher []string
+	prefix   string
 	drive    string // the folder that is C:
 	env      []string
 }
@@ -29,11 +31,21 @@ func StartWine(t testing.TB) *Wine {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		t.Skip("the Windows build is tested under Wine on linux/amd64")
 	}
-	wine, server, compiler := Program(t, "wine"), Program(t, "wineserver"), Program(t, "x86_64-w64-mingw32-gcc")
-	home := t.TempDir()
-	prefix := filepath.Join(home, "prefix")
-	require.NoError(t, os.Mkdir(prefix, 0o700))
-	w := &Wine{t: t, launcher: withFixedAddresses(wine), drive: filepath.Join(prefix, "drive_c"), env: []string{
+	compiler, home := Program(t, "x86_64-w64-mingw32-gcc"), t.TempDir()
+	w := newWine(t, home, filepath.Join(home, "prefix"))
+	recipe, err := os.ReadFile(Source(t, "integration/testbed/wine.go"))
+	require.NoError(t, err)
+	template := Cached(t, "wine", []string{Installation(t, "wine"), Installation(t, "wineserver"), string(recipe)}, func(prefix string) {
+		newWine(t, home, prefix).install(compiler)
+	})
+	require.NoError(t, copyPrefix(template, w.prefix))
+	t.Cleanup(w.stop)
+	w.boot()
+	return w
+}
+
+func newWine(t testing.TB, home, prefix string) *Wine {
+	return &Wine{t: t, launcher: withFixedAddresses(Program(t, "wine")), prefix: prefix, drive: filepath.Join(prefix, "drive_c"), env: []string{
 		"PATH=" + os.Getenv("PATH"), "CI=" + os.Getenv("CI"), "LANG=C.UTF-8",
 		"JOB_MARK=" + os.Getenv("JOB_MARK"), // tells a supervisor in the test that Wine's daemons are no job's
 		"HOME=" + home, "TMPDIR=" + home, "WINEPREFIX=" + prefix, "WINEDEBUG=-all",
@@ -43,28 +55,58 @@ func StartWine(t testing.TB) *Wine {
 		"RES_OPTIONS=attempts:0", // Wine looks up the machine's name
 		"DBUS_SYSTEM_BUS_ADDRESS=disabled:",
 	}}
+}
 
-	// The server stays up between commands, yet goes if the test is killed.
-	w.run(w.env, server, "--persistent=300")
-	t.Cleanup(func() {
-		for _, option := range []string{"--kill", "--wait"} {
-			command := exec.Command(server, option)
-			command.Env = w.env
-			_ = command.Run() // fails if it has gone already
-		}
-		killStranded(prefix)
-	})
-	w.run(w.env, w.launcher[0], slices.Concat(w.launcher[1:], []string{"wineboot", "--init"})...)
+// boot starts a server that stays up between commands, yet goes if the test is killed.
+func (w *Wine) boot() {
+	w.t.Helper()
+	w.run(Program(w.t, "wineserver"), "--persistent=300")
+	w.run(w.launcher[0], slices.Concat(w.launcher[1:], []string{"cmd", "/c", "exit"})...)
+}
+
+func (w *Wine) stop() {
+	for _, option := range []string{"--kill", "--wait"} {
+		command := exec.Command("wineserver", option)
+		command.Env = w.env
+		_ = command.Run() // fails if it has gone already
+	}
+	killStranded(w.prefix)
+}
+
+// install fills an empty prefix, which Wine does at its first start.
+func (w *Wine) install(compiler string) {
+	w.t.Helper()
+	defer w.stop()
+	w.boot()
 
 	// Wine finds the share \\localhost\scans in this folder.
-	require.NoError(t, os.MkdirAll(filepath.Join(prefix, "dosdevices", "unc", "localhost", "scans"), 0o700))
+	require.NoError(w.t, os.MkdirAll(filepath.Join(w.prefix, "dosdevices", "unc", "localhost", "scans"), 0o700))
 
 	// Go needs ProcessPrng, which Wine 8 has only under its older name.
-	exports := filepath.Join(home, "exports.def")
-	require.NoError(t, os.WriteFile(exports, []byte("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n"), 0o600))
-	w.run(w.env, compiler, "-shared", "-nostdlib", "-Wl,--entry=0", exports,
+	exports := filepath.Join(w.t.TempDir(), "exports.def")
+	require.NoError(w.t, os.WriteFile(exports, []byte("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n"), 0o600))
+	w.run(compiler, "-shared", "-nostdlib", "-Wl,--entry=0", exports,
 		"-o", filepath.Join(w.drive, "windows", "system32", "bcryptprimitives.dll"))
-	return w
+}
+
+// copyPrefix links the files of Windows itself, which are large and which no test changes.
+func copyPrefix(from, to string) error {
+	return filepath.WalkDir(from, func(name string, entry fs.DirEntry, err error) error {
+		target := to + strings.TrimPrefix(name, from)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.Mkdir(target, 0o700)
+		case entry.Type() == fs.ModeSymlink:
+			link, err := os.Readlink(name)
+			return errors.Join(err, os.Symlink(link, target))
+		case strings.Contains(name, "/drive_c/windows/") && filepath.Ext(name) != ".ini" && os.Link(name, target) == nil:
+			return nil
+		}
+		content, err := os.ReadFile(name)
+		return errors.Join(err, os.WriteFile(target, content, 0o600))
+	})
 }
 
 // withFixedAddresses turns off address randomisation where the system allows it.
@@ -77,24 +119,25 @@ func withFixedAddresses(wine string) []string {
 	return []string{"setarch", "-R", wine}
 }
 
-// Build compiles a main package, named as for the go command, and returns the
+// Build compiles the main package in a folder, and returns the
 // path of the .exe.
 func (w *Wine) Build(pkg string) string {
 	w.t.Helper()
-	return w.compile("build", "-ldflags=-s -w", pkg)
+	return w.compile(pkg, "build", "-ldflags=-s -w")
 }
 
 // BuildTests compiles a package's tests, and returns the path of the .exe.
 func (w *Wine) BuildTests(pkg string) string {
 	w.t.Helper()
-	return w.compile("test", "-c", "-vet=off", "-tags=wine", "-ldflags=-s -w -checklinkname=0", pkg)
+	return w.compile(pkg, "test", "-c", "-vet=off", "-tags=wine", "-ldflags=-s -w -checklinkname=0")
 }
 
-func (w *Wine) compile(verb string, arguments ...string) string {
+func (w *Wine) compile(pkg string, arguments ...string) string {
 	w.t.Helper()
-	exe := filepath.Join(w.Dir(), "program.exe")
-	env := append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
-	w.run(env, "go", slices.Concat([]string{verb, "-race=false", "-o", exe}, arguments)...)
+	source, err := filepath.Abs(pkg)
+	require.NoError(w.t, err)
+	exe, env := filepath.Join(w.Dir(), "program.exe"), []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}
+	require.NoError(w.t, GoBuild(exe, source, env, append(arguments, "-race=false")...))
 	return exe
 }
 
@@ -141,10 +184,10 @@ func (w *Wine) RunTests(t testing.TB, pkg string, flags ...string) {
 	require.Contains(t, output, "--- PASS", "no test ran")
 }
 
-func (w *Wine) run(env []string, program string, arguments ...string) {
+func (w *Wine) run(program string, arguments ...string) {
 	w.t.Helper()
 	command := exec.Command(program, arguments...)
-	command.Env = env
+	command.Env = w.env
 	output, err := outputOf(w.t, command)
 	require.NoError(w.t, err, "%s\n%s", command, output)
 }

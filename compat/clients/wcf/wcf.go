@@ -27,6 +27,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 )
 
 // Zone is the client's time zone.
@@ -53,11 +55,10 @@ type Host struct {
 	stderr   bytes.Buffer
 }
 
-// Start compiles C# sources, which takes seconds, in the pwsh at the given path.
+// Start compiles C# sources, and loads them in the pwsh at the given path.
 // The host ends with the test.
 func Start(t testing.TB, pwsh string, sources ...string) *Host {
 	t.Helper()
-	folder := t.TempDir()
 	files := map[string]string{
 		"host.ps1":        hostScript,
 		"Support.cs":      supportSource,
@@ -67,12 +68,15 @@ func Start(t testing.TB, pwsh string, sources ...string) *Host {
 	for i, source := range sources {
 		files[fmt.Sprintf("Scenarios%d.cs", i+1)] = source
 	}
-	for name, content := range files {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
-	}
+	folder := testbed.Cached(t, "wcf", []string{testbed.Installation(t, pwsh), fmt.Sprintf("%q", files)}, func(folder string) {
+		for name, content := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+		}
+		output, err := hostCommand(pwsh, folder, "-Compile").CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	})
 
-	h := &Host{process: exec.Command(pwsh, "-NoLogo", "-NoProfile", "-NonInteractive", "-File", filepath.Join(folder, "host.ps1"))}
-	h.process.Env = append(os.Environ(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "NO_COLOR=1", "TZ="+Zone)
+	h := &Host{process: hostCommand(pwsh, folder)}
 	h.process.Stderr = &h.stderr
 	stdin, err := h.process.StdinPipe()
 	require.NoError(t, err)
@@ -82,6 +86,13 @@ func Start(t testing.TB, pwsh string, sources ...string) *Host {
 	require.NoError(t, h.process.Start())
 	t.Cleanup(h.end)
 	return h
+}
+
+func hostCommand(pwsh, folder string, arguments ...string) *exec.Cmd {
+	options := []string{"-NoLogo", "-NoProfile", "-NonInteractive", "-File", filepath.Join(folder, "host.ps1")}
+	command := exec.Command(pwsh, append(options, arguments...)...)
+	command.Env = append(os.Environ(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "NO_COLOR=1", "TZ="+Zone)
+	return command
 }
 
 // Run runs the scenario "Class.Method" with arguments for the constructor, and
