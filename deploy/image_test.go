@@ -24,7 +24,7 @@ type builder struct{ shell }
 
 func newBuilder(t *testing.T) builder {
 	t.Helper()
-	needRoot(t)
+	testbed.NeedRoot(t)
 	s := newShell(t, "BUILDAH_ISOLATION=chroot")
 	return builder{s.with("TMPDIR=" + t.TempDir())}
 }

@@ -144,13 +144,6 @@ func awaitReady(t *testing.T, addr string) {
 	testbed.Until(t, addr+" is ready", func() bool { return testbed.Ready("http://" + addr) })
 }
 
-func needRoot(t *testing.T) {
-	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Skip("this test must run as root")
-	}
-}
-
 func onlyAtFullSize(t *testing.T) {
 	t.Helper()
 	if testbed.Size(true, false) {

@@ -51,8 +51,9 @@ func assertPackageWorks(t *testing.T, deb string) {
 	root.with("JOBGATE_DATA_DIR=var/lib/jobgate").run(jobgate, "check", "--config", file)
 	assertWorksAlone(t, jobgate)
 
-	// Its targets are all that the unit needs of a system. A mistake in a setting is only a warning.
+	// Its targets and a shell are all that the unit needs of a system. A mistake in a setting is only a warning.
 	root.write("lib/systemd/system/sysinit.target", "[Unit]\nDefaultDependencies=no")
+	root.run("install", "-D", "/bin/sh", "bin/sh")
 	verdict, err := root.command("systemd-analyze", "verify", "--root", root.dir, "jobgate@serve.service").CombinedOutput()
 	require.NoError(t, err, "%s", verdict)
 	assert.Empty(t, string(verdict))
@@ -74,7 +75,7 @@ func assertPackageWorks(t *testing.T, deb string) {
 
 func TestPackage(t *testing.T) {
 	t.Parallel()
-	needRoot(t)
+	testbed.NeedRoot(t)
 	testbed.Program(t, "dpkg-deb")
 	s, name := newShell(t), "jobgate_"+version[1:]
 	s.run(testbed.Source(t, "deploy/pack"), static(t, "jobgate"), version, "linux/"+runtime.GOARCH, ".")
@@ -107,7 +108,7 @@ func TestPackingIsRepeatableAndRefusesMistakes(t *testing.T) {
 
 func TestEveryReleaseFileAtSize(t *testing.T) {
 	onlyAtFullSize(t)
-	needRoot(t)
+	testbed.NeedRoot(t)
 	source := cloneHead(t)
 	newShell(t).run(source + "/deploy/dist")
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
-	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/chromium"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 )
@@ -28,7 +28,7 @@ const (
 func TestSigningInInABrowser(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, func(c *settings.Config) { c.Gateway.AdminToken = `odd+token%41&#"/?=<b>` })
-	tab := testbed.StartBrowser(t)
+	tab := chromium.Start(t)
 	tab.Tolerate("status of 401")
 	signOut := func() {
 		tab.Open(g.URL)
@@ -79,7 +79,7 @@ func TestSigningInUnderAProxysPrefix(t *testing.T) {
 	}}))
 	t.Cleanup(proxy.Close)
 	base := strings.Replace(proxy.URL, "127.0.0.1", "jobs.test", 1) + "/ops"
-	tab := testbed.StartBrowser(t)
+	tab := chromium.Start(t)
 
 	tab.Open(strings.Replace(g.LoginLink, g.URL, base, 1))
 	tab.See(onDashboard)
@@ -115,7 +115,7 @@ func TestAPageInTheOperatorsBrowserCanDriveNothing(t *testing.T) {
 		_, _ = io.WriteString(w, `<!doctype html><form method="post" action="`+job+`/abort"><button>Win</button></form>`)
 	}))
 	t.Cleanup(site.Close)
-	tab := testbed.StartBrowser(t)
+	tab := chromium.Start(t)
 	tab.Tolerate("") // every try is an error
 	tab.Open(g.LoginLink)
 	tab.See(onDashboard)

@@ -19,6 +19,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/access/login"
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/chromium"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/wsdl"
 )
@@ -36,7 +37,7 @@ type door struct {
 // it. The process must obey, and every door must show each step.
 func TestEveryInterfaceSeesAndControlsTheJobsOfTheOthers(t *testing.T) {
 	t.Parallel()
-	tab := testbed.StartBrowser(t)
+	tab := chromium.Start(t)
 	redisURL := testbed.StartRedis(t).URL
 	server := startHolder(t, "serve", "redis: {url: '"+redisURL+"'}\nworkerd: {"+holdHandler+"}\n"+
 		"workers: [{name: '*', job_types: [{name: Hold}, {name: Echo}]}]")
@@ -190,7 +191,7 @@ func cliDoor(o operator) door {
 }
 
 // dashboardDoor stays on a job's page, which must follow the changes by itself.
-func dashboardDoor(o operator, tab *testbed.Tab) door {
+func dashboardDoor(o operator, tab *chromium.Tab) door {
 	tab.Tolerate("status of 404")
 	tab.Open(login.Link(o.URL, o.adminToken()))
 	tab.See("[data-action=add]")

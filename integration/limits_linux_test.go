@@ -219,6 +219,7 @@ func TestTheLongestLegalRequestsTakeTurnsAtSize(t *testing.T) {
 
 func TestIdleAndSlowConnectionsLeaveRoomAtSize(t *testing.T) {
 	t.Parallel()
+	testbed.NeedRoot(t) // jobgate hides its descriptors from its own user
 	most := testbed.Size(32, 4096)
 	g := startBesieged(t, fmt.Sprint("connections: ", most), 768)
 	call, caller := soapPosting(t, "AddJob", wsdl.Record("request")), g.dial()

@@ -237,6 +237,7 @@ func TestWatchedJobNotifiesOnceFromAHiddenTab(t *testing.T) {
 	f := newFixture(t)
 	_, err := chromedp.CallBrowser(f.Context, browser.SetPermission, browser.SetPermissionParams{
 		Permission: &browser.PermissionDescriptor{Name: "notifications"}, Setting: "granted",
+		BrowserContextID: chromedp.FromContext(f.Context).BrowserContextID,
 	})
 	f.NoError(err)
 	command(f, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `

@@ -27,6 +27,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/api"
 	"github.com/jobgate/jobgate/gateway/dashboard"
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/chromium"
 	"github.com/jobgate/jobgate/settings"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/runs"
@@ -74,7 +75,7 @@ func play(ctx context.Context, j *job.Job) error {
 // fixture is a browser in front of the dashboard, the API and real Redis.
 type fixture struct {
 	*require.Assertions
-	*testbed.Tab
+	*chromium.Tab
 	t     *testing.T
 	redis *testbed.Redis
 	store *tasks.Store
@@ -102,7 +103,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(server.Close)
 	f.link = testbed.StartProxy(t, server.Listener.Addr().String())
 	f.url = "http://" + f.link.Addr + prefix + "/"
-	f.Tab = testbed.StartBrowser(t)
+	f.Tab = chromium.Start(t)
 	return f
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/chromium"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/runs"
 )
@@ -22,7 +23,7 @@ func TestManyTabsShareOneStream(t *testing.T) {
 	address := strings.Replace(f.url, "127.0.0.1", "gateway.test", 1)
 	f.startWorker()
 	id := f.add("percent 10", "await more", "percent 60", "await end")
-	tabs := []*testbed.Tab{f.Tab}
+	tabs := []*chromium.Tab{f.Tab}
 	for range 6 {
 		tabs = append(tabs, f.NewTab())
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/jobgate/jobgate/gateway/gatewaytest"
 	"github.com/jobgate/jobgate/gateway/monitor"
 	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/chromium"
 	"github.com/jobgate/jobgate/tasks"
 )
 
@@ -22,7 +23,7 @@ import (
 // on any error, on a breach of the content policy and on a request to another host.
 type visit struct {
 	*fixture
-	*testbed.Tab
+	*chromium.Tab
 	home string
 	// questions are those that the page has asked. They are refused while agrees is false.
 	questions chan string
@@ -32,7 +33,7 @@ type visit struct {
 func startVisit(t *testing.T) (visit, *tasks.Store) {
 	t.Parallel()
 	gateway := gatewaytest.Start(t)
-	v := visit{fixtureOn(t, gateway.Store), testbed.StartBrowser(t), gateway.URL + "/asynq/", make(chan string, 100), &atomic.Bool{}}
+	v := visit{fixtureOn(t, gateway.Store), chromium.Start(t), gateway.URL + "/asynq/", make(chan string, 100), &atomic.Bool{}}
 	v.NoError(chromedp.Listen(v.Context, func(event any) {
 		if dialog, ok := event.(*page.EventJavascriptDialogOpening); ok {
 			answer := page.HandleJavaScriptDialogParams{Accept: v.agrees.Load()}

@@ -5,7 +5,7 @@ package bench
 import (
 	"testing"
 
-	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed/chromium"
 )
 
 // untilShown gives the milliseconds from the start of a page's load until it has an element.
@@ -13,8 +13,8 @@ const untilShown = `new Promise((done) => setInterval(() => document.querySelect
 
 // BenchmarkDashboard loads each page in Chromium with 50,000 jobs stored, against 500.
 func BenchmarkDashboard(b *testing.B) {
-	signIn := func(jobs int) (tab *testbed.Tab, url string) {
-		url, tab = startWithHistory(b, "redis", jobs).URL, testbed.StartBrowser(b)
+	signIn := func(jobs int) (tab *chromium.Tab, url string) {
+		url, tab = startWithHistory(b, "redis", jobs).URL, chromium.Start(b)
 		tab.Tolerate("401")
 		tab.Open(url)
 		tab.Fill(`input[name="token"]`, adminToken)
@@ -27,7 +27,7 @@ func BenchmarkDashboard(b *testing.B) {
 	for _, page := range []struct{ name, address, shows string }{
 		{"overview", "/#/", `[data-queue="ocr"]`}, {"jobs", "/#/jobs", "tr[data-job]"},
 	} {
-		loading := func(tab *testbed.Tab, url string) func() float64 {
+		loading := func(tab *chromium.Tab, url string) func() float64 {
 			return func() float64 {
 				tab.Open(url + page.address)
 				return tab.Eval(untilShown, page.shows).(float64)

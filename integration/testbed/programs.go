@@ -22,6 +22,14 @@ func Slow(t testing.TB) {
 	}
 }
 
+// NeedRoot skips a test unless it runs as root.
+func NeedRoot(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		t.Skip("this test must run as root")
+	}
+}
+
 // Program returns the path of an outside program. Without it the test is
 // skipped, or fails under CI=true. Under -short, a slow program skips the test too.
 func Program(t testing.TB, name string) string {

@@ -65,9 +65,7 @@ func TestProgramsWorkUnderLaunchersThatCloseDescriptor3(t *testing.T) {
 
 func TestAJobCanReportAsAnotherUser(t *testing.T) {
 	t.Parallel()
-	if os.Geteuid() != 0 {
-		t.Skip("only root can count on becoming another user")
-	}
+	testbed.NeedRoot(t)
 	const program = `import os, socket
 channel = socket.socket(socket.AF_UNIX)
 channel.connect(os.environ["JOB_CHANNEL"])

@@ -1,11 +1,10 @@
-package testbed
+package chromium
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/jobgate/jobgate/integration/testbed"
 )
 
 // Tab is a tab of a headless Chromium, worked with mouse and keyboard. Its
@@ -39,23 +40,6 @@ type Tab struct {
 	hosts      []string
 	complaints []string
 	tolerated  []string
-}
-
-// StartBrowser starts a Chromium with an empty profile, which stops when the test
-// ends. It resolves no names but those under .test, which lead to loopback and,
-// unlike its address, do not count as secure.
-func StartBrowser(t testing.TB) *Tab {
-	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(Program(t, "chromium")), chromedp.WindowSize(1360, 1000), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		// Each of these starts a process that no test needs.
-		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess,Translate"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	browser, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return newTab(browser, t)
 }
 
 // NewTab opens another tab of the same browser, by default in a window of its own.
@@ -113,7 +97,7 @@ func (tab *Tab) Tolerate(texts ...string) {
 // Do runs chromedp's actions.
 func (tab *Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
 	tab.t.Helper()
-	ctx, cancel := context.WithTimeout(tab.Context, Timeout)
+	ctx, cancel := context.WithTimeout(tab.Context, testbed.Timeout)
 	defer cancel()
 	require.NoError(tab.t, chromedp.Do(ctx, actions...))
 }
@@ -149,7 +133,7 @@ func (tab *Tab) eval(expression string, arguments []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(tab.Context, Timeout)
+	ctx, cancel := context.WithTimeout(tab.Context, testbed.Timeout)
 	defer cancel()
 	script := fmt.Sprintf("(async ($) => (%s))(%s)", expression, encoded)
 	return chromedp.Run(ctx, chromedp.Evaluate[any](script, chromedp.EvalAwaitPromise))
@@ -168,7 +152,7 @@ func (tab *Tab) Until(condition string, arguments ...any) {
 
 func (tab *Tab) await(done func() bool, what func() string) {
 	tab.t.Helper()
-	if !Within(Timeout, done) {
+	if !testbed.Within(testbed.Timeout, done) {
 		tab.t.Fatalf("waited in vain for %s on:\n%.3000s", what(), tab.Eval(`location + "\n" + document.body.innerText`))
 	}
 }
