@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -100,7 +99,7 @@ func assertServesAsProcessOne(t *testing.T, b builder, name string) {
 	orphan := "/proc/" + pid + "/root/proc/" + host.run(append(enter, "sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!")...)
 	require.Contains(t, read(t, orphan+"/status"), "PPid:\t1\n")
 	host.run(append(enter, "sh", "-c", "kill ${0##*/}", orphan)...)
-	require.Eventually(t, func() bool { _, err := os.Stat(orphan); return err != nil }, testbed.Timeout, 10*time.Millisecond, "a zombie stays")
+	testbed.Until(t, "the zombie is reaped", func() bool { _, err := os.Stat(orphan); return err != nil })
 
 	number, err := strconv.Atoi(pid)
 	require.NoError(t, err)

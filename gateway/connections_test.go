@@ -202,13 +202,13 @@ func TestACallInProgressOutlivesAStop(t *testing.T) {
 	require.Equal(t, http.StatusContinue, c.status())
 
 	go g.Stop()
-	require.Eventually(t, func() bool {
+	testbed.Until(t, "the gateway refuses connections", func() bool {
 		another, err := net.Dial("tcp", address)
 		if err == nil {
 			another.Close()
 		}
 		return err != nil
-	}, testbed.Timeout, time.Millisecond)
+	})
 
 	assert.Equal(t, http.StatusOK, c.send(message).status())
 	assert.Equal(t, []string{"late"}, stored(t, g))

@@ -169,6 +169,6 @@ func TestAStoreThatIsDownGives503UntilItIsBack(t *testing.T) {
 	get(t, g.JobService+"?wsdl").is(t, http.StatusOK, "definitions")
 
 	redis.Start()
-	require.Eventually(t, func() bool { return get(t, g.URL+"/readyz").status == http.StatusOK }, testbed.Timeout, testbed.Timeout/1000)
+	testbed.Until(t, "the gateway is ready", func() bool { return get(t, g.URL+"/readyz").status == http.StatusOK })
 	post(t, g.JobService, addJobMessage(t, "")).is(t, http.StatusOK, "AddJobResult")
 }

@@ -13,7 +13,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,12 +68,12 @@ func TestARenewedCertificateAppliesOnceItsPairIsWhole(t *testing.T) {
 	require.False(t, connects(current))
 
 	require.NoError(t, os.Rename(renewed.CertFile, files.CertFile))
-	require.Eventually(t, func() bool {
+	testbed.Until(t, "the gateway has logged the bad certificate", func() bool {
 		return assert.True(t, connects(old)) && strings.Contains(g.Log(), "keeping the last good certificate")
-	}, testbed.Timeout, 100*time.Millisecond)
+	})
 
 	require.NoError(t, os.Rename(renewed.KeyFile, files.KeyFile))
-	require.Eventually(t, func() bool { return connects(current) }, testbed.Timeout, 100*time.Millisecond)
+	testbed.Until(t, "the new certificate is served", func() bool { return connects(current) })
 	assert.False(t, connects(old))
 	assert.Equal(t, 1, strings.Count(g.Log(), "the certificate has changed"))
 }

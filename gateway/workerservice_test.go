@@ -217,10 +217,10 @@ func TestWaitingCallEndsWithAJobOrWithTheGateway(t *testing.T) {
 			result, _ := w.try("GetNewJobs", wsdl.String("WorkerName", machine), wsdl.String("JobType", "Ocr"), wsdl.Int("WaitSeconds", 50))
 			answers <- result
 		}()
-		w.Eventually(func() bool {
+		testbed.Until(t, "the machine is listed", func() bool {
 			fleet, _ := workers.Of(w.gateway.Store).Fleet(t.Context())
 			return len(fleet.Workers) > 0 && fleet.Workers[0].Name == machine
-		}, testbed.Timeout, 10*time.Millisecond)
+		})
 	}
 	wait("B")
 	id := w.add()

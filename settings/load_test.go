@@ -207,3 +207,16 @@ func TestConfigLoadsAsPeopleSaveIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAWrittenZeroIsNotTakenForTheDefault(t *testing.T) {
+	config := mustLoad(t, `
+workerd: {cancel_grace: 0}
+folders: [{path: in, type: Ocr, input_delay: 0}]
+workers: [{name: '*', job_types: [{name: Ocr, max_number_of_jobs: 0, cpu_threshold: 0, max_retry_delay: 0}]}]`)
+	jobType := config.Workers.Machines[0].JobTypes[0]
+	assert.Zero(t, config.Workerd.CancelGrace)
+	assert.Zero(t, config.Folders[0].InputDelay)
+	assert.Zero(t, jobType.MaxNumberOfJobs)
+	assert.Zero(t, jobType.CPUThreshold)
+	assert.Zero(t, jobType.MaxRetryDelay)
+}

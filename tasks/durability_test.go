@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -62,9 +61,9 @@ func TestReplicaStandsInForAnAppendOnlyFileThroughAFailover(t *testing.T) {
 	t.Parallel()
 	primary := testbed.StartRedis(t, "--appendonly", "no", "--repl-diskless-sync-delay", "0")
 	replica := testbed.StartRedis(t, append([]string{"--appendonly", "no", "--replicaof"}, strings.Split(primary.Addr, ":")...)...)
-	require.Eventually(t, func() bool {
+	testbed.Until(t, "the replica follows", func() bool {
 		return strings.Contains(replica.Do("INFO", "replication").(string), "master_link_status:up")
-	}, testbed.Timeout, 5*time.Millisecond)
+	})
 	require.NoError(t, tryOpen(t, primary.URL))
 	require.ErrorContains(t, tryOpen(t, replica.URL), "this is a replica of "+primary.Addr)
 
@@ -80,7 +79,7 @@ func TestSentinelsPrimaryIsAcceptedWhileItsReplicasAreAway(t *testing.T) {
 	for _, replica := range group.Replicas() {
 		replica.Kill()
 	}
-	require.Eventually(t, func() bool { return figure(primary, "replication", "connected_slaves:") == 0 }, testbed.Timeout, 5*time.Millisecond)
+	testbed.Until(t, "the replicas are gone", func() bool { return figure(primary, "replication", "connected_slaves:") == 0 })
 	require.NoError(t, tryOpen(t, group.URL))
 	require.ErrorContains(t, tryOpen(t, primary.URL), notDurable)
 }

@@ -63,7 +63,7 @@ func TestOurOwnDaemonsKeepWorking(t *testing.T) {
 	g := serve(t, config)
 	id := addJob(t, g)
 	testbed.StartNode(t, "workerd", "workerd: {gateway_url: '"+g.URL+"', handlers: [{type: Ocr, command: [jobgate, version]}]}")
-	require.Eventually(t, func() bool { return job(t, g, id).Status == tasks.Completed }, testbed.Timeout, testbed.Timeout/1000)
+	testbed.Until(t, "the job is completed", func() bool { return job(t, g, id).Status == tasks.Completed })
 	// The site's contract has no place for a job's output.
 	messages, err := g.Store.Messages(t.Context(), id, 1)
 	require.NoError(t, err)

@@ -48,7 +48,7 @@ func TestARunningJobComesOverOnlyOnceItHasStopped(t *testing.T) {
 	f := start(t)
 	id, reset := f.addThere(oldType), make(chan error)
 	awaitAbort := func() {
-		f.Eventually(func() bool { return f.there.Row(id).MustAbort }, testbed.Timeout, time.Millisecond)
+		testbed.Until(t, "the old server has the abort", func() bool { return f.there.Row(id).MustAbort })
 		f.Equal(tasks.NotFound, f.get(f.here, id).Status)
 	}
 	f.Equal(id, f.there.Take(oldType))
@@ -69,7 +69,7 @@ func TestARunningJobGoesBackOnlyOnceItHasStopped(t *testing.T) {
 	_, _, err := runs.Of(f.here).Claim(f.ctx, runs.Claim{Token: runToken, Type: movedType, Worker: "W1", Lease: time.Hour, MaxAttempts: 1})
 	f.NoError(err)
 	go func() { reset <- f.reset(id, oldType) }()
-	f.Eventually(func() bool { return f.get(f.here, id).MustAbort }, testbed.Timeout, time.Millisecond)
+	testbed.Until(t, "the store has the abort", func() bool { return f.get(f.here, id).MustAbort })
 	f.expect(id, tasks.Started, tasks.NotFound)
 
 	f.NoError(errorOf(runs.Of(f.here).Finish(f.ctx, runToken, id, runs.Result{Outcome: tasks.RunAborted, Metadata: new("page 3")})))

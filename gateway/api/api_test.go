@@ -158,7 +158,7 @@ func TestABulkChangeWithALimitHandsBackItsCursor(t *testing.T) {
 	f := newFixture(t)
 	ids := f.add(`[{},{},{}]`)
 	asOf := call[api.Page](f, "GET /jobs", "").AsOf
-	f.Eventually(func() bool { return call[api.Page](f, "GET /jobs", "").AsOf.After(asOf) }, testbed.Timeout, time.Millisecond)
+	testbed.Until(t, "the store's clock has moved on", func() bool { return call[api.Page](f, "GET /jobs", "").AsOf.After(asOf) })
 	late := f.add(`{}`)[0]
 	query := "as_of=" + asOf.Format(time.RFC3339Nano)
 	f.Equal([]string{ids[2], ids[1], ids[0]}, f.search(query))

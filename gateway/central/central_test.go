@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,7 +43,7 @@ func TestSettingsReachAStoreThatWasDownOrLostThem(t *testing.T) {
 	server.Kill()
 	publisher.Set(second)
 	server.Start()
-	require.Eventually(t, holds(second), testbed.Timeout, 20*time.Millisecond)
+	testbed.Until(t, "the edit is published", holds(second))
 	require.NoError(t, store.Redis().FlushDB(t.Context()).Err())
-	require.Eventually(t, holds(second), testbed.Timeout, 20*time.Millisecond)
+	testbed.Until(t, "the edit is published again", holds(second))
 }

@@ -142,7 +142,7 @@ func (f *fixture) called(call string) int {
 
 func (f *fixture) awaitCalls(call string, count int) {
 	f.t.Helper()
-	f.Eventually(func() bool { return f.called(call) >= count }, testbed.Timeout, 10*time.Millisecond, call)
+	testbed.Until(f.t, "the page has called "+call, func() bool { return f.called(call) >= count })
 }
 
 // startWorker runs Worker1, which plays two jobs of the type Ocr at once, with two attempts each.

@@ -57,10 +57,10 @@ func supervising(t *testing.T, r *Run, step string) *supervision {
 // untilHung lets a minute pass between two checks, again and again, and returns the time then.
 func untilHung(t *testing.T, s *supervision) time.Time {
 	now := time.Now()
-	require.Eventually(t, func() bool {
+	testbed.Until(t, "the job counts as hung", func() bool {
 		now = now.Add(settings.DefaultHangAfter)
 		return s.checkHang(now) == nil
-	}, testbed.Timeout, 50*time.Millisecond)
+	})
 	return now
 }
 
@@ -91,7 +91,7 @@ func TestUnwrittenHangLimitSparesAJobThatUsesCPU(t *testing.T) {
 	s.child.apply(job.Report{Percent: new(0.0)})
 	for hours := range time.Duration(3) {
 		before, _ := s.child.CPUTime()
-		require.Eventually(t, func() bool { used, _ := s.child.CPUTime(); return used > before }, testbed.Timeout, 10*time.Millisecond)
+		testbed.Until(t, "the job has used more CPU", func() bool { used, _ := s.child.CPUTime(); return used > before })
 		require.NotNil(t, s.checkHang(time.Now().Add((1+hours)*time.Hour)))
 	}
 }
