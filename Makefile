@@ -3,12 +3,16 @@ other_systems := windows darwin
 # The packages that have files which Linux does not build.
 by_system = $(shell GOOS=linux go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: check test race lint vet cross bench scale drill soak dist
+.PHONY: check test quick race lint vet cross bench scale drill soak dist
 
 check: race lint vet cross
 
 test:
 	go test ./...
+
+# Leaves out the packages that try the whole product, and the tests that need a slow program.
+quick:
+	go test -short -vet=off -p 4 -skip AtSize $$(go list ./... | grep -Ev '/(integration|deploy|examples|compat/(clients|dotnet))(/|$$)')
 
 race:
 	GOFLAGS="$$(go env GOFLAGS) -race -count=1" $(MAKE) --no-print-directory test

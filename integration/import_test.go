@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -177,12 +177,21 @@ func TestRetentionKeepsJobsUntilTheyAreOnDisk(t *testing.T) {
 	assert.Len(t, c.get(tableID(1)).Metadata, 100_000)
 }
 
+// peakMiB is the most memory that a process has had on Linux, rounded up, or 0 once it has ended.
+func peakMiB(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int
+	_, _ = fmt.Sscan(peak, &kibibytes)
+	return (kibibytes + 1023) >> 10
+}
+
 func TestImportAndExportKeepMemoryFlatAtSize(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("peak memory is read as Linux reports it")
 	}
-	peaks := func(rows int) (mebibytes []int64) {
+	peaks := func(rows int) (mebibytes []int) {
 		o := idleOperator(t, startRedis(t))
 		file, err := os.Create(filepath.Join(o.Dir, "jobs.csv"))
 		require.NoError(t, err)
@@ -197,10 +206,19 @@ func TestImportAndExportKeepMemoryFlatAtSize(t *testing.T) {
 		} {
 			command := exec.Command(testbed.Binary(t), strings.Fields(step[0])...)
 			command.Dir = o.Dir
-			output, err := command.CombinedOutput()
-			require.NoError(t, err, "%s", output)
-			require.Contains(t, string(output), fmt.Sprintf(step[1], rows))
-			mebibytes = append(mebibytes, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+			var output strings.Builder
+			command.Stdout, command.Stderr = &output, &output
+			require.NoError(t, command.Start())
+			// The peak that Wait reports is at least that of this test's own process.
+			var peak int
+			testbed.Within(time.Hour, func() bool {
+				latest := peakMiB(command.Process.Pid)
+				peak = max(peak, latest)
+				return latest == 0
+			})
+			require.NoError(t, command.Wait(), "%s", &output)
+			require.Contains(t, output.String(), fmt.Sprintf(step[1], rows))
+			mebibytes = append(mebibytes, peak)
 			t.Logf("%d rows, %s: %d MiB, %s of CPU", rows, step[0], mebibytes[len(mebibytes)-1], command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 		}
 		return mebibytes

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,11 +48,9 @@ func startBesieged(t *testing.T, limits string, memoryCap int) *besieged {
 }
 
 func (g *besieged) peakMiB() int {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", g.PID()))
-	require.NoError(g.t, err)
-	peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	require.NoError(g.t, err)
-	return peak >> 10
+	peak := peakMiB(g.PID())
+	require.NotZero(g.t, peak, "the gateway has ended")
+	return peak
 }
 
 // posting is a request to a SOAP operation of JobService.svc, or without one to the JSON API.

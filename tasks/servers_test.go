@@ -48,6 +48,7 @@ func startEmbedded(t *testing.T) string {
 // startGuarded starts a Redis that wants TLS, a client certificate and the ACL user of the docs.
 // It uses database 1, since Redis 6.2 wants a permission for SELECT.
 func startGuarded(t testing.TB) server {
+	testbed.Slow(t)
 	page, err := os.ReadFile("../docs/redis.md")
 	require.NoError(t, err)
 	user := regexp.MustCompile(`(?m)^user jobgate .*`).Find(page)

@@ -37,6 +37,7 @@ func TestAllOfThisOverSOAP(t *testing.T) {
 	if *overSOAP || runtime.GOOS == "windows" {
 		t.Skip("this is a repeat of the suite already")
 	}
+	testbed.Slow(t)
 	t.Parallel()
 	// The CPU gate and the leak count are the daemon's own, whatever its transport.
 	output, err := exec.Command(acting()[0], "-soap", "-test.timeout=8m", "-test.skip=CPUGate|LeaveNothingBehind|UnderWine").CombinedOutput()
@@ -48,5 +49,9 @@ func TestSupervisionUnderWine(t *testing.T) {
 		t.Skip("Wine is run from Linux")
 	}
 	t.Parallel()
-	testbed.StartWine(t).RunTests(t, ".", "-test.skip=CPUGate")
+	// These are about the daemon and its store, and do nothing with processes or files that the others do not.
+	const sameEverywhere = "LimitChangedUnderLoad|OwnSettingsApply|TypeThatIsNotListed|StarHandler|WithoutWorkerSettings|LimitsHoldAcross|" +
+		"ABacklog|PausedMachine|LongJobDoesNotKeep|FinishAndClaim|TwentyLeases|IdleDaemon|RetryCanBackOff|PlainAsynqTask|" +
+		"FolderGivesOldestFirst|FolderPollTakes"
+	testbed.StartWine(t).RunTests(t, ".", "-test.skip=CPUGate|"+sameEverywhere)
 }

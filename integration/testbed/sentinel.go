@@ -33,6 +33,7 @@ type Sentinel struct {
 // machine causes no failover, the Sentinels are patient until SetDownAfter.
 func StartSentinel(t testing.TB, redisArgs ...string) *Sentinel {
 	t.Helper()
+	Slow(t)
 	primary := startRedis(t, memberConfig, redisArgs...)
 	s := &Sentinel{Servers: []*Redis{primary}, t: t}
 	where := strings.Replace(primary.Addr, ":", " ", 1)
