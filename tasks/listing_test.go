@@ -45,7 +45,6 @@ func TestRunningClientsTasksRunAfterTheirQueueWasDeleted(t *testing.T) {
 func TestTypesThatComeAndGoLeaveAsynqsQueues(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
-	f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"Served"}))
 	for _, jobType := range []string{"Served", "Paused"} {
 		f.NoError(f.store.Delete(f.ctx, f.add(jobType)))
 	}
@@ -59,6 +58,7 @@ func TestTypesThatComeAndGoLeaveAsynqsQueues(t *testing.T) {
 		f.Equal([]string{id}, f.drain(jobType))
 		f.NoError(f.store.Delete(f.ctx, id))
 	}
+	f.NoError(workers.Of(f.store).NameTypes(f.ctx, []string{"Served"}))
 	f.startMaintenance()
 	f.until("the queues are gone", func() bool { return len(f.asynqQueues()) <= 4 })
 	f.ElementsMatch([]string{"served", "paused", "waiting", "mail"}, f.asynqQueues())
