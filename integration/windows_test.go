@@ -45,21 +45,20 @@ func startWindows(t *testing.T) *windows {
 	return w
 }
 
-func (w *windows) server(option string) {
-	w.t.Helper()
+func (w *windows) server(option string) error {
 	ctx, cancel := context.WithTimeout(w.t.Context(), 2*testbed.Timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, "wineserver", option)
 	command.Env = w.Command("").Env
-	require.NoError(w.t, command.Run())
+	return command.Run()
 }
 
 // reboot kills everything, and opens a prompt, with which Wine starts its services.
 // They inherit its stderr, where Wine traces their events, for it keeps no Event Log.
 func (w *windows) reboot() {
 	w.t.Helper()
-	w.server("--kill")
-	w.server("--wait")
+	_ = w.server("--kill") // fails if it has gone during a long build
+	require.NoError(w.t, w.server("--wait"))
 	w.events = filepath.Join(w.t.TempDir(), "events")
 	events, err := os.Create(w.events)
 	require.NoError(w.t, err)

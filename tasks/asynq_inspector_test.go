@@ -9,6 +9,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/lua"
 	"github.com/jobgate/jobgate/tasks/runs"
@@ -165,6 +166,7 @@ func TestStockServerCanConsumeOurJobs(t *testing.T) {
 }
 
 func TestFailedJobsOutliveAsynqsArchiveLimit(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
 	job := tasks.NewJob{Type: new("Ocr"), UserToken: new("user")}

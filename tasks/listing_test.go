@@ -6,6 +6,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/admin"
 	"github.com/jobgate/jobgate/tasks/workers"
@@ -43,6 +44,7 @@ func TestRunningClientsTasksRunAfterTheirQueueWasDeleted(t *testing.T) {
 }
 
 func TestTypesThatComeAndGoLeaveAsynqsQueues(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
 	for _, jobType := range []string{"Served", "Paused"} {

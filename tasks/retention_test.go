@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/jobgate/jobgate/integration/testbed"
 	"github.com/jobgate/jobgate/tasks"
 	"github.com/jobgate/jobgate/tasks/backup"
 )
@@ -86,6 +87,7 @@ func TestAJobThatChangedAfterItWasWrittenStays(t *testing.T) {
 }
 
 func TestRetentionFreesMemoryInAFullRedis(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	f := newFixture(t, startRedis(t))
 	jobs := make([]*backup.Snapshot, 10_001)

@@ -65,6 +65,7 @@ func startGuarded(t testing.TB) server {
 
 func startReplicated(t testing.TB) server {
 	group := testbed.StartSentinel(t)
+	group.Relax()
 	return server{url: group.URL, options: []tasks.Option{tasks.WithReplicas(1)}, admin: adminOf(t, group.Primary(), 0)}
 }
 

@@ -58,6 +58,14 @@ func StartSentinel(t testing.TB, redisArgs ...string) *Sentinel {
 	return s
 }
 
+// Relax gives the Sentinels their usual periods, which cost less CPU, for a test without a failover.
+func (s *Sentinel) Relax() {
+	s.t.Helper()
+	for _, sentinel := range s.Sentinels {
+		sentinel.Do("SENTINEL", "DEBUG", "INFO-PERIOD", 10_000, "PING-PERIOD", 1000, "ASK-PERIOD", 1000, "PUBLISH-PERIOD", 2000)
+	}
+}
+
 // SetDownAfter sets for how long the primary may be silent before it is replaced.
 func (s *Sentinel) SetDownAfter(silence time.Duration) {
 	s.t.Helper()

@@ -18,15 +18,16 @@ func Until(t testing.TB, what string, condition func() bool) {
 	}
 }
 
-// Within reports whether a condition comes true in time. It asks often at first,
-// and leaves the CPU to others during a long wait.
+// Within reports whether a condition comes true in time. It asks often at first, and
+// leaves the CPU to others during a long wait, or if the condition is costly.
 func Within(limit time.Duration, condition func() bool) bool {
-	for began := time.Now(); !condition(); {
-		waited := time.Since(began)
+	began := time.Now()
+	for asked := began; !condition(); asked = time.Now() {
+		waited, cost := time.Since(began), time.Since(asked)
 		if waited > limit {
 			return false
 		}
-		time.Sleep(min(2*time.Millisecond+waited/10, 25*time.Millisecond))
+		time.Sleep(min(2*time.Millisecond+waited/10, 25*time.Millisecond) + min(2*cost, 100*time.Millisecond))
 	}
 	return true
 }
