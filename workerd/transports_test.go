@@ -3,6 +3,7 @@ package workerd_test
 import (
 	"flag"
 	"net/netip"
+	"os"
 	"os/exec"
 	"runtime"
 	"testing"
@@ -49,9 +50,11 @@ func TestSupervisionUnderWine(t *testing.T) {
 		t.Skip("Wine is run from Linux")
 	}
 	t.Parallel()
-	// These are about the daemon and its store, and do nothing with processes or files that the others do not.
-	const sameEverywhere = "LimitChangedUnderLoad|OwnSettingsApply|TypeThatIsNotListed|StarHandler|WithoutWorkerSettings|LimitsHoldAcross|" +
-		"ABacklog|PausedMachine|LongJobDoesNotKeep|FinishAndClaim|TwentyLeases|IdleDaemon|RetryCanBackOff|PlainAsynqTask|" +
-		"FolderGivesOldestFirst|FolderPollTakes"
-	testbed.StartWine(t).RunTests(t, ".", "-test.skip=CPUGate|"+sameEverywhere)
+	// Wine starts processes slowly, so outside CI it runs one test of each use of the system.
+	chosen := "JobGetsItsMetadata|ProgressAndMessages|ExitCodeFails|MissingProgram|AbortedJobMayStop|StubbornTree|Leftovers|MemoryLimit|" +
+		"OnTerminatedLearns|PrestartedProcessServes|FolderFileIsCopied|FolderFileThatIsLocked|FolderTakesAnyName|Windows"
+	if os.Getenv("CI") == "true" {
+		chosen = "."
+	}
+	testbed.StartWine(t).RunTests(t, ".", "-test.run="+chosen, "-test.skip=CPUGate")
 }

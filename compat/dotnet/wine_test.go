@@ -20,7 +20,7 @@ func TestUnderWine(t *testing.T) {
 	built := wine.Dir()
 	require.NoError(t, os.CopyFS(built, os.DirFS(dotnet.built(t))))
 
-	tests := wine.Command(wine.BuildTests("."), "-prebuilt="+wine.Path(built), "-test.v", "-test.timeout=5m",
+	tests := wine.Command(wine.BuildTests("."), "-prebuilt="+wine.Path(built), "-test.v", "-test.timeout=5m", "-test.parallel=2",
 		"-test.run=TestWorkerFinds|TestAborted|TestText|TestPrestart")
 	for i, variable := range tests.Env {
 		// Wine loads no assembly without its mscoree.

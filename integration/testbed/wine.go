@@ -173,7 +173,7 @@ func (w *Wine) Command(program string, arguments ...string) *exec.Cmd {
 // "-test.run=Stop", and fails unless some ran and none failed.
 func (w *Wine) RunTests(t testing.TB, pkg string, flags ...string) {
 	t.Helper()
-	exe, flags := w.BuildTests(pkg), append([]string{"-test.v", "-test.timeout=5m"}, flags...)
+	exe, flags := w.BuildTests(pkg), append([]string{"-test.v", "-test.timeout=5m", "-test.parallel=3"}, flags...)
 	output, err := outputOf(t, w.Command(exe, flags...))
 	if err != nil && strings.Contains(output, "Inconsistency detected by ld.so") {
 		t.Logf("Wine's own loader crashed, so this run says nothing:\n%s", output)

@@ -22,12 +22,22 @@ var shared struct {
 	stop    context.CancelFunc
 }
 
+// windows limits the tests that use the browser at once, since it does their work on one thread.
+var windows = make(chan struct{}, 3)
+
 // Start opens a window with cookies, storage and permissions of its own, which closes
 // when the test ends. The browser resolves no names but those under .test, which lead
 // to loopback and, unlike its address, do not count as secure.
 func Start(t testing.TB) *Tab {
 	t.Helper()
-	program := testbed.Program(t, "chromium")
+	browser := acquire(t, testbed.Program(t, "chromium"))
+	windows <- struct{}{}
+	t.Cleanup(func() { <-windows })
+	return newTab(browser, t, chromedp.WithNewBrowserContext())
+}
+
+func acquire(t testing.TB, program string) context.Context {
+	t.Helper()
 	shared.Lock()
 	defer shared.Unlock()
 	t.Cleanup(release)
@@ -37,7 +47,7 @@ func Start(t testing.TB) *Tab {
 		shared.browser, _ = chromedp.NewContext(allocator)
 		require.NoError(t, chromedp.Do(shared.browser))
 	}
-	return newTab(shared.browser, t, chromedp.WithNewBrowserContext())
+	return shared.browser
 }
 
 func release() {
