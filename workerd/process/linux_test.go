@@ -54,10 +54,10 @@ func holdStreams(t *testing.T, job running) (stdin, stdout, reports *os.File) {
 }
 
 // The daemon is forked before the job can have been stamped, and is in the middle
-// of its own start when the job ends.
+// of its own start when the job ends. It runs alone, since such a daemon is left to
+// the last of the jobs whose starts overlap.
 func TestADaemonFromTheFirstInstantIsKilled(t *testing.T) {
 	needTools(t, "setsid", "env", "sleep")
-	t.Parallel()
 	supervisor := supervise(t)
 	for i := range 200 {
 		job := startIn(t, supervisor, shell(t, fmt.Sprintf(
