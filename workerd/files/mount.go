@@ -17,8 +17,6 @@ import (
 
 const answerTimeout = 5 * time.Second
 
-var errAutomount = errors.New("the automounter could not mount it")
-
 var system = &mounts{fstabPath: "/etc/fstab"}
 
 // CheckMounted says why a folder cannot be used: its server does not answer, it

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var errAutomount = errors.New("the automounter could not mount it")
+
 // CheckUnused gives ErrInUse if a program holds either kind of lock on a file or,
 // where the system can tell, has it open for writing. It is sure if it could tell.
 func CheckUnused(root *os.Root, name string) (isSure bool, err error) {

@@ -57,14 +57,6 @@ func (w *workspace) tempParents() []string {
 	return slices.Insert(slices.Clone(w.temps), 1, w.dataDir)
 }
 
-// folders lists where the workspace may be.
-func (w *workspace) folders() (folders []string) {
-	for _, parent := range w.parents() {
-		folders = append(folders, filepath.Join(parent, w.name))
-	}
-	return folders
-}
-
 // use calls create with the workspace's folder in each parent, until it succeeds.
 func (w *workspace) use(parents []string, create func(folder string) error) (failures error) {
 	for _, parent := range parents {

@@ -4,11 +4,20 @@ package process
 
 import (
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
 // otherTempFolders serve when the system's is read-only, as in many containers.
 var otherTempFolders = []string{"/tmp", "/dev/shm"}
+
+// folders lists where the workspace may be.
+func (w *workspace) folders() (folders []string) {
+	for _, parent := range w.parents() {
+		folders = append(folders, filepath.Join(parent, w.name))
+	}
+	return folders
+}
 
 // makePrivateFolder lets other accounts pass but not list, so that a job can
 // reach its report channel after `sudo -u`.
