@@ -22,15 +22,20 @@ func (r *Report) checkStore(ctx context.Context, config *settings.Config) (contr
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var assessments []admin.Assessment
-	var err error
 	verdict := "Redis answers."
-	if config.Workerd.GatewayURL != "" {
+	// Redis settings that contradict each other are an error even where there is no store to ask.
+	_, err := config.Redis.Options()
+	switch {
+	case err != nil:
+	case config.Workerd.GatewayURL != "":
 		verdict = "The gateway of workerd.gateway_url lets this machine in, and reaches its store."
 		controls, err = askGateway(ctx, config)
-	} else if controls, assessments, err = askStore(ctx, config); errors.Is(err, embedded.ErrNotRunning) {
-		verdict, err = "Embedded, and not running. `jobgate serve` keeps it in "+config.DataDir, nil
-	} else if config.Redis.URL == "" {
-		verdict = "The embedded store answers."
+	default:
+		if controls, assessments, err = askStore(ctx, config); errors.Is(err, embedded.ErrNotRunning) {
+			verdict, err = "Embedded, and not running. `jobgate serve` keeps it in "+config.DataDir, nil
+		} else if config.Redis.URL == "" {
+			verdict = "The embedded store answers."
+		}
 	}
 	if err != nil {
 		r.add(Error, "store", "%v", err)
