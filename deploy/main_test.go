@@ -43,6 +43,7 @@ func staticPath(name string) string {
 // static returns the path of "jobgate" or "ocr-job", built without cgo as in a release.
 func static(t *testing.T, name string) string {
 	t.Helper()
+	testbed.NeedShellTools(t)
 	testbed.Source(t, "") // so that a change of the sources ends the caching of results
 	require.NoError(t, staticBuilds())
 	return staticPath(name)

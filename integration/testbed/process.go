@@ -33,6 +33,7 @@ type Process struct {
 // JOBGATE_ variable, and finds itself in PATH, as its jobs do.
 func NewProcess(t testing.TB, args ...string) *Process {
 	t.Helper()
+	NeedShellTools(t)
 	return &Process{Dir: t.TempDir(), t: t, args: args}
 }
 

@@ -5,6 +5,7 @@ package testbed
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,17 @@ func NeedRoot(t testing.TB) {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		t.Skip("this test must run as root")
+	}
+}
+
+// NeedShellTools is Program for the everyday tools that the tests' jobs call.
+func NeedShellTools(t testing.TB) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		return
+	}
+	for name := range strings.FieldsSeq("sh awk base64 cat cp df dirname false find grep gzip head mkdir mv sed sleep touch true wc") {
+		Program(t, name)
 	}
 }
 
