@@ -62,6 +62,6 @@ func TestTheClientPullsInNoServerCode(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, []string{
-		"backoff", "tasks/lua", "tasks/internal/resp", "tasks/internal/layout", "tasks/internal/conn", "tasks", "examples/go-client",
+		"backoff", "tasks/lua", "tasks/internal/resp", "tasks/internal/layout", "tasks/internal/conn", "tasks/events", "tasks", "examples/go-client",
 	}, own)
 }
