@@ -30,19 +30,21 @@ func pythonWithZeep(t *testing.T) string {
 func TestZeepBuiltFromTheWSDLCallsEveryOperation(t *testing.T) {
 	t.Parallel()
 	python := pythonWithZeep(t)
-	g := gatewaytest.Start(t)
-	for suffix, fault := range map[string]string{"?wsdl": "JobProcessorFault", "?singleWsdl": "JobProcessorFault", "/Cloud?wsdl": "CloudFault"} {
-		assert.Equal(t, fault+" 1", strings.TrimSpace(run(t, python, "testdata/zeep_client.py", g.JobService+suffix)), suffix)
-	}
+	onEachStore(t, func(t *testing.T, g *gatewaytest.Gateway) {
+		for suffix, fault := range map[string]string{"?wsdl": "JobProcessorFault", "?singleWsdl": "JobProcessorFault", "/Cloud?wsdl": "CloudFault"} {
+			assert.Equal(t, fault+" 1", strings.TrimSpace(run(t, python, "testdata/zeep_client.py", g.JobService+suffix)), suffix)
+		}
+	})
 }
 
 func TestAWebReferenceBuiltFromTheWSDLCallsEveryOperation(t *testing.T) {
 	t.Parallel()
-	g := gatewaytest.Start(t)
-	proxy, program := filepath.Join(t.TempDir(), "JobService.cs"), filepath.Join(t.TempDir(), "client.exe")
-	run(t, "wsdl", "-out:"+proxy, g.JobService+"?wsdl")
-	run(t, "mcs", "-r:System.Web.Services", "-out:"+program, proxy, "testdata/WebReference.cs")
-	assert.Equal(t, "ErrorId 1", strings.TrimSpace(run(t, "mono", program)))
+	onEachStore(t, func(t *testing.T, g *gatewaytest.Gateway) {
+		proxy, program := filepath.Join(t.TempDir(), "JobService.cs"), filepath.Join(t.TempDir(), "client.exe")
+		run(t, "wsdl", "-out:"+proxy, g.JobService+"?wsdl")
+		run(t, "mcs", "-r:System.Web.Services", "-out:"+program, proxy, "testdata/WebReference.cs")
+		assert.Equal(t, "ErrorId 1", strings.TrimSpace(run(t, "mono", program)))
+	})
 }
 
 func TestDiscoveryLeadsFromTheHelpPageToEveryDocument(t *testing.T) {
