@@ -129,7 +129,7 @@ func TestOCRExample(t *testing.T) {
 
 	t.Run("leaves no draft when it is aborted", func(t *testing.T) {
 		jobs := newClient(t, server.URL)
-		server.WriteFile("scans/long.tif", string(scan(t, slices.Repeat([]string{"One more page"}, 60)...)))
+		server.WriteFile("scans/long.tif", string(scan(t, slices.Repeat([]string{strings.Repeat("One more page of a story that goes on and on for a long time\n", 12)}, 40)...)))
 		id := jobs.add("Ocr", ocrData("long.tif", "aborted", "Text"))
 		jobs.await(id, "is under way", func(job jobState) bool { return job.Note != "" })
 		jobs.call("AbortJob", wsdl.String("ID", id))

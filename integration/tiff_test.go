@@ -42,9 +42,13 @@ func scan(t *testing.T, texts ...string) []byte {
 	)
 	order := binary.LittleEndian
 	file := []byte("II*\x00")
-	for _, text := range texts {
+	var page *image.Gray
+	for i, text := range texts {
+		if i == 0 || text != texts[i-1] {
+			page = printPage(t, text)
+		}
 		// Each page is the place of its directory, its pixels, and that directory.
-		page, pixelsAt := printPage(t, text), len(file)+4
+		pixelsAt := len(file) + 4
 		file = append(order.AppendUint32(file, uint32(pixelsAt+len(page.Pix))), page.Pix...)
 		fields := [][2]int{
 			{width, page.Rect.Dx()}, {height, page.Rect.Dy()}, {bitsPerSample, 8},

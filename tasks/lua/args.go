@@ -2,6 +2,7 @@ package lua
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ type parameter struct {
 }
 
 var (
-	declarations = regexp.MustCompile(`(?m)^--(?:each )?(\w+):(.*\n(?:--   .*\n)*)`)
+	declarations = regexp.MustCompile(`\n--(?:each )?(\w+):(.*(?:\n--   .*)*)`)
 	declaration  = regexp.MustCompile(`^(\w+) (\w+)(\.\.\.)?$`)
 	// uses takes comments and strings whole, to leave them alone.
 	uses = regexp.MustCompile(`--.*|'[^'\n]*'|(?:for (\w+) in )?(\w+)\.(\w+)( do\b)?`)
@@ -41,7 +42,7 @@ var (
 
 // resolve adds a file's declarations to the legend, and returns the file with positions for names.
 func (l legend) resolve(source string) string {
-	for _, block := range declarations.FindAllStringSubmatch(source, -1) {
+	for _, block := range declarations.FindAllStringSubmatch("\n"+source, -1) {
 		for line := range strings.SplitSeq(block[2], "\n--  ") {
 			code, _, _ := strings.Cut(strings.TrimPrefix(line, " "), "  ")
 			for declared := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == ',' || r == '\n' }) {
@@ -53,14 +54,23 @@ func (l legend) resolve(source string) string {
 			}
 		}
 	}
-	return uses.ReplaceAllStringFunc(source, func(use string) string {
-		parts := uses.FindStringSubmatch(use)
-		variable, group, name, do := parts[1], parts[2], parts[3], parts[4]
-		if l[group] == nil {
-			return use
+	// Few lines need the pattern, which is slow, and a run's first renewal may be waiting.
+	groups, lines := slices.Collect(maps.Keys(l)), strings.SplitAfter(source, "\n")
+	for i, line := range lines {
+		if slices.ContainsFunc(groups, func(group string) bool { return strings.Contains(line, group+".") }) {
+			lines[i] = uses.ReplaceAllStringFunc(line, l.replace)
 		}
-		return l.read(group, name, variable, do)
-	})
+	}
+	return strings.Join(lines, "")
+}
+
+func (l legend) replace(use string) string {
+	parts := uses.FindStringSubmatch(use)
+	variable, group, name, do := parts[1], parts[2], parts[3], parts[4]
+	if l[group] == nil {
+		return use
+	}
+	return l.read(group, name, variable, do)
 }
 
 // read returns the Lua for an argument, or for the head of a loop if there is a variable.

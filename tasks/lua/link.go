@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:embed lib
@@ -117,12 +118,24 @@ func split(source string) (pieces []piece) {
 // words takes comments, strings and fields whole, so that none passes for a function's name.
 var words = regexp.MustCompile(`--.*|'[^'\n]*'|\.\.|\.?\w+`)
 
+// foundWords keeps the pattern from going over a shared function again for each script.
+var foundWords sync.Map
+
+func wordsIn(text string) []string {
+	found, isKnown := foundWords.Load(text)
+	if !isKnown {
+		found = words.FindAllString(text, -1)
+		foundWords.Store(text, found)
+	}
+	return found.([]string)
+}
+
 // needed marks what is no function, and each function that a needed piece names if that is to be followed.
 func needed(pieces []piece, follow func(piece) bool) []bool {
 	marks, named := make([]bool, len(pieces)), map[string]bool{"": true}
 	for i, p := range slices.Backward(pieces) {
 		if marks[i] = named[p.function]; marks[i] && follow(p) {
-			for _, word := range words.FindAllString(p.text, -1) {
+			for _, word := range wordsIn(p.text) {
 				named[word] = true
 			}
 		}
