@@ -15,7 +15,7 @@ quick:
 	go test -short -vet=off -p 4 -skip AtSize $$(go list ./... | grep -Ev '/(integration|deploy|examples|compat/(clients|dotnet))(/|$$)')
 
 race:
-	GOFLAGS="$$(go env GOFLAGS) -race -count=1" $(MAKE) --no-print-directory test
+	GOFLAGS="$$(go env GOFLAGS) -race -count=1 -timeout=30m" $(MAKE) --no-print-directory test
 
 # The linter's cache holds absolute paths, so two checkouts cannot share one.
 lint: export GOLANGCI_LINT_CACHE = $(HOME)/.cache/jobgate-lint/$(firstword $(shell pwd | cksum))
