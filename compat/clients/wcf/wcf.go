@@ -28,7 +28,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/jobgate/jobgate/integration/testbed"
+	"github.com/jobgate/jobgate/integration/testbed" //nolint:depguard // only tests use this package
 )
 
 // Zone is the client's time zone.
