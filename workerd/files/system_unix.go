@@ -31,7 +31,7 @@ func CheckUnused(root *os.Root, name string) (isSure bool, err error) {
 func DiskSpace(dir string) (free, total int64, err error) {
 	var stat unix.Statfs_t
 	err = unix.Statfs(dir, &stat)
-	return int64(stat.Bavail) * int64(stat.Bsize), int64(stat.Blocks) * int64(stat.Bsize), err //nolint:unconvert // The types differ by system.
+	return int64(stat.Bavail) * int64(stat.Bsize), int64(stat.Blocks) * int64(stat.Bsize), err //nolint:unconvert,nolintlint // The types differ by system.
 }
 
 // startsDevice reports whether a folder is on another device than its parent.
