@@ -3,9 +3,8 @@
 //
 // Every call of a script makes all its functions anew, which can take a third of its
 // time. So functions that nothing names are left out, and those that only serve a
-// function with the line --seldom above it move into that one. That saves Redis a
-// fifth of a lone read of a job, or about 6% of the whole SOAP call. Adds and
-// drains gain 2% at most.
+// function with the line --seldom above it move into that one. Without that, a lone
+// read of a job costs Redis and its client 13% more CPU.
 //
 // For that, a shared function starts with "local function" and ends with "end", both
 // at the margin or on one line; strings take single quotes; and no two top-level

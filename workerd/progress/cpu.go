@@ -3,7 +3,7 @@ package progress
 import "time"
 
 // busyShare is the part of one core from which a process counts as working.
-// The timers of an idle Java or .NET runtime take about a tenth of it.
+// It is above zero because the timers of an idle runtime use some CPU too.
 const busyShare = 0.01
 
 // CPU follows the CPU time of a process tree.
